@@ -1,0 +1,57 @@
+"""The stated limits, and the checks that several layers share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from connector.errors import ConnectorError
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Each is also a flag of `serve`, and an error names the flag that raises it."""
+
+    max_megabytes: float = 128
+    """For a request, a reply or a collected stream, after decompression."""
+    max_depth: int = 200
+    max_items: int = 10_000
+    max_calls: int = 5_000
+    expression_seconds: float = 1
+    expression_megabytes: int = 128
+
+    @property
+    def max_bytes(self) -> int:
+        return int(self.max_megabytes * MEGABYTE)
+
+    def too_large(self, what: str) -> ConnectorError:
+        return ConnectorError(
+            "too_large",
+            f"{what} is over the limit of {self.max_megabytes:g} MB",
+            "Pass large files by URL, or raise --max-megabytes.",
+        )
+
+    def check_item_count(self, count: int) -> None:
+        if count > self.max_items:
+            raise ConnectorError(
+                "too_large",
+                f"{count} items are over the limit of {self.max_items}",
+                "Work in smaller batches, or raise --max-items.",
+            )
+
+    def check_depth(self, value: Any, what: str) -> None:
+        level = [value] if isinstance(value, dict | list) else []
+        for _ in range(self.max_depth):
+            if not level:
+                return
+            members = (member for one in level for member in (one.values() if isinstance(one, dict) else one))
+            level = [member for member in members if isinstance(member, dict | list)]
+        if level:
+            raise self.too_deep(what)
+
+    def too_deep(self, what: str) -> ConnectorError:
+        return ConnectorError(
+            "too_large",
+            f"{what} is nested deeper than the limit of {self.max_depth} levels",
+            "Flatten the JSON, or raise --max-depth.",
+        )

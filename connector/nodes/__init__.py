@@ -1,0 +1,1 @@
+"""The nodes: each turns resolved parameters and an item into a `Call`."""

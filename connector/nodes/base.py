@@ -1,0 +1,127 @@
+"""The seam between the executor and a node."""
+
+from __future__ import annotations
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from connector.errors import ConnectorError
+from connector.items import Item
+
+if TYPE_CHECKING:
+    from connector.net.credentials import Credential
+    from connector.net.http import Network
+
+Handle = dict[str, Any]
+"""JSON from which another process can pick a call up. It may hold the agent's URL, but no credential."""
+
+Emit = Callable[[list[Item]], Awaitable[None]]
+"""Takes items that are ready early. While it waits, so does the stream that feeds it."""
+
+
+@dataclass(slots=True)
+class Background:
+    """What a call needs to know when no caller is waiting for it."""
+
+    push_url: str | None = None
+    """A webhook to register with an agent that supports push."""
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set it to make the call look at its task now. The call clears it."""
+
+
+@dataclass(slots=True)
+class Context:
+    """One item's share of a job."""
+
+    parameters: dict[str, Any]
+    """Resolved: checked, coerced and with every default, `resource`, `operation` and `additionalOptions` included."""
+    item: Item
+    credential: Credential | None
+    network: Network
+    emit: Emit
+    watch: Emit | None = None
+    """Sees a stream's events, whatever the stream mode makes of them."""
+    background: Background | None = None
+    legacy: bool = False
+    """The parameters come from a workflow saved with the older n8n node."""
+
+
+class Call(ABC):
+    """One operation on one item, in three phases, so that retries, idempotency keys and crash recovery share a seam.
+
+    The constructor does no I/O, and raises `invalid_parameters` for what the schema cannot check.
+    """
+
+    sent = False
+    """Whether something that must not be repeated may have been accepted. Set before it leaves; a read never sets it."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.options: dict[str, Any] = context.parameters["additionalOptions"]
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Does all that is safe to repeat: cards, tokens, probes."""
+
+    @abstractmethod
+    async def start(self) -> None:
+        """Runs at most once, and returns as soon as the remote task's id is known or the outcome is in hand."""
+
+    @abstractmethod
+    async def follow(self) -> list[Item]:
+        """Waits for the outcome, and gives the items that were not emitted early."""
+
+    @property
+    def finished(self) -> bool:
+        """After `start`: whether the outcome is in hand, so that `follow` has nothing to wait for."""
+        return True
+
+    def handle(self) -> Handle:
+        """What is known so far. After `prepare` it identifies the message; after `start`, the task too."""
+        return {}
+
+    async def resume(self, handle: Handle) -> None:
+        """Takes the place of `prepare` and `start` when an earlier call may have started. It never sends again."""
+        raise ConnectorError(
+            "outcome_unknown",
+            "The request was interrupted, and may have arrived",
+            "Check on the remote side before you send it again.",
+        )
+
+    async def cancel(self) -> None:  # noqa: B027
+        """Asks the remote side to stop the task, if there is one."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Frees what the call holds open. It runs last, however the call ended."""
+
+    def explain(self, error: ConnectorError) -> ConnectorError:
+        """The error with what this call knows: ids, state and text so far."""
+        return error
+
+    def secrets(self) -> list[str]:
+        """What must not appear in this call's errors."""
+        return self.context.credential.secrets if self.context.credential else []
+
+
+class Read(Call):
+    """An operation that is safe to repeat, so it can be resumed by running it again."""
+
+    async def start(self) -> None:
+        pass
+
+    @property
+    def finished(self) -> bool:
+        return False
+
+    async def resume(self, handle: Handle) -> None:
+        await self.prepare()
+
+
+class Node(Protocol):
+    """The Python side of a node. One instance serves a connector, and holds what its calls share."""
+
+    def open(self, context: Context) -> Call: ...
+
+    async def close(self) -> None: ...
