@@ -56,7 +56,7 @@ class Call(ABC):
     """
 
     sent = False
-    """Whether something that must not be repeated may have been accepted. Set before it leaves; a read never sets it."""
+    """Whether something that must not be repeated may have been accepted. A read never sets it."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
