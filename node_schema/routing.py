@@ -1,0 +1,95 @@
+"""Pydantic models of the part of n8n's declarative vocabulary that the routing engine runs."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+
+class Model(BaseModel):
+    """Attributes are in snake case. A key that we do not know is refused, since ignoring it would change a request."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Request(Model):
+    method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] | None = None
+    base_url: str | None = Field(None, alias="baseURL")
+    url: str | None = None
+    headers: dict[str, Any] = {}
+    qs: dict[str, Any] = {}
+    body: dict[str, Any] | None = None
+    as_json: Literal[True] = Field(True, alias="json")
+
+
+class Send(Model):
+    type: Literal["body", "query"] | None = None
+    property: str | None = None
+    property_in_dot_notation: bool = True
+    value: Any = "={{$value}}"
+    paginate: Any = None
+
+
+class RootProperty(Model):
+    property: str
+
+
+class PostReceive(Model):
+    type: Literal["rootProperty"]
+    properties: RootProperty
+
+
+class Output(Model):
+    post_receive: list[PostReceive] = []
+    max_results: Any = None
+
+
+class OffsetProperties(Model):
+    type: Literal["body", "query"]
+    limit_parameter: str
+    offset_parameter: str
+    page_size: int = Field(gt=0)
+    root_property: str | None = None
+
+
+class OffsetPagination(Model):
+    type: Literal["offset"]
+    properties: OffsetProperties
+
+
+class CursorProperties(Model):
+    more: str = Field(alias="continue")
+    request: Request
+
+
+class CursorPagination(Model):
+    type: Literal["generic"]
+    properties: CursorProperties
+
+
+class Operations(Model):
+    pagination: Annotated[OffsetPagination | CursorPagination, Field(discriminator="type")]
+
+
+class Routing(Model):
+    request: Request | None = None
+    send: Send | None = None
+    output: Output | None = None
+    operations: Operations | None = None
+
+
+class BasicAuth(Model):
+    username: str
+    password: str
+
+
+class AuthenticateProperties(Model):
+    headers: dict[str, str] = {}
+    qs: dict[str, str] = {}
+    body: dict[str, str] = {}
+    auth: BasicAuth | None = None
+
+
+class Authenticate(Model):
+    type: Literal["generic"]
+    properties: AuthenticateProperties

@@ -1,0 +1,90 @@
+"""n8n's `displayOptions`: `show` needs every key to match one of its values, and `hide` hides when any key does."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from node_schema.values import Json
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "eq": operator.eq,
+    "not": operator.ne,
+    "gt": operator.gt,
+    "gte": operator.ge,
+    "lt": operator.lt,
+    "lte": operator.le,
+    "between": lambda value, bounds: bounds["from"] <= value <= bounds["to"],
+    "includes": operator.contains,
+    "startsWith": str.startswith,
+    "endsWith": str.endswith,
+    "regex": lambda value, pattern: re.search(pattern, value),
+    "exists": lambda value, _: value != "",
+}
+
+
+class Rule(NamedTuple):
+    """One key of `show` or `hide`."""
+
+    key: str
+    """A sibling's name, or a top-level name after a slash."""
+    values: list[Any]
+    shows: bool
+
+    def allows(self, value: Any) -> bool:
+        members = value if isinstance(value, list) else ["" if value is None else value]
+        return self.shows == any(_matches(member, wanted) for member in members for wanted in self.values)
+
+
+def _matches(value: Any, wanted: Any) -> bool:
+    if not isinstance(wanted, dict):
+        return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
+    [(comparison, operand)] = wanted["_cnd"].items()
+    try:
+        return bool(COMPARISONS[comparison](value, operand))
+    except TypeError:  # an unset number is neither above nor below anything
+        return False
+
+
+def rules_of(declared: Json) -> list[Rule]:
+    return [
+        Rule(key, values, kind == "show")
+        for kind, conditions in declared.get("displayOptions", {}).items()
+        for key, values in conditions.items()
+    ]
+
+
+def narrowed(properties: list[Json], known: Mapping[str, Any], *, top: bool = True) -> list[Json]:
+    """The properties that can show given some top-level values, at every depth, with only the rules still open."""
+    settled = {key if key.startswith("@") else f"/{key}": value for key, value in known.items()}
+    kept = []
+    for declared in properties:
+        rules = rules_of(declared)
+        if top:
+            rules = [rule._replace(key=rule.key.removeprefix("/")) for rule in rules]
+        facts = known if top else settled
+        if all(rule.allows(facts[rule.key]) for rule in rules if rule.key in facts):
+            kept.append(_rebuilt(declared, [rule for rule in rules if rule.key not in facts], known))
+    return kept
+
+
+def _rebuilt(declared: Json, rules: list[Rule], known: Mapping[str, Any]) -> Json:
+    rebuilt = {key: value for key, value in declared.items() if key != "displayOptions"}
+    for rule in rules:
+        rebuilt.setdefault("displayOptions", {}).setdefault("show" if rule.shows else "hide", {})[rule.key] = (
+            rule.values
+        )
+    if declared.get("type") == "collection":
+        rebuilt["options"] = narrowed(declared["options"], known, top=False)
+    elif declared.get("type") == "fixedCollection":
+        rebuilt["options"] = [
+            {**group, "values": narrowed(group["values"], known, top=False)} for group in declared["options"]
+        ]
+    return rebuilt
+
+
+def members_of(declared: Json) -> list[Json]:
+    """The properties directly inside a collection or a fixed collection."""
+    if declared["type"] == "fixedCollection":
+        return [member for group in declared["options"] for member in group["values"]]
+    return declared["options"] if declared["type"] == "collection" else []
