@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from connector.errors import ConnectorError
 from connector.items import Item
+from connector.net.retry import Retry
 
 if TYPE_CHECKING:
     from connector.net.credentials import Credential
@@ -55,12 +56,15 @@ class Call(ABC):
     The constructor does no I/O, and raises `invalid_parameters` for what the schema cannot check.
     """
 
-    sent = False
-    """Whether something that must not be repeated may have been accepted. A read never sets it."""
-
     def __init__(self, context: Context) -> None:
         self.context = context
         self.options: dict[str, Any] = context.parameters["additionalOptions"]
+        self.retry = Retry(self.options)
+
+    @property
+    def sent(self) -> bool:
+        """Whether something that must not be repeated may have been accepted. `retry.write` keeps this true."""
+        return self.retry.sent
 
     async def prepare(self) -> None:  # noqa: B027
         """Does all that is safe to repeat: cards, tokens, probes."""
@@ -84,6 +88,7 @@ class Call(ABC):
 
     async def resume(self, handle: Handle) -> None:
         """Takes the place of `prepare` and `start` when an earlier call may have started. It never sends again."""
+        self.retry.sent = True
         raise ConnectorError(
             "outcome_unknown",
             "The request was interrupted, and may have arrived",

@@ -1,0 +1,109 @@
+"""What the executor is asked to do, and what comes of each item."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from connector.errors import ConnectorError, amended, cause_of
+from connector.items import Item
+from connector.nodes.base import Call, Emit, Handle
+
+logger = logging.getLogger("connector")
+
+DEFAULT_CONCURRENCY = 8
+_SHORTEST_SECRET = 4  # hiding anything shorter would shred the message and protect nothing
+_CANCEL_SECONDS = 5
+
+
+@dataclass(slots=True)
+class Job:
+    node: str
+    parameters: Mapping[str, Any] | list[Mapping[str, Any]]
+    """As the caller gave them; a list has one for each item."""
+    items: list[Item] = field(default_factory=lambda: [{"json": {}}])
+    """Already through `read_items`."""
+    credential: Any = None
+    continue_on_fail: bool = False
+    concurrency: int = DEFAULT_CONCURRENCY
+    expressions: bool = False
+    saved: bool = False
+    """The parameters come from workflow JSON, where hidden values are ignored."""
+    legacy: bool = False
+    defaults: Mapping[str, Any] | None = None
+    """Option defaults that differ from the description's."""
+    key: str | None = None
+    """The caller's idempotency key."""
+    watch: Emit | None = None
+    """Sees a stream's events as they arrive, whatever the stream mode."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What came of one input item. A stream that failed can have both items and an error."""
+
+    items: list[Item]
+    error: ConnectorError | None = None
+    sent: bool = False
+    """Whether a message or another write may have been accepted."""
+    handle: Handle | None = None
+    """Where to pick the call up again; only kept for a job with a key."""
+
+
+def failure(call: Call, exception: Exception) -> ConnectorError:
+    """Any exception of a call as the contract's error: with what the call knows, truthful about retries, no secrets."""
+    if isinstance(exception, ConnectorError):
+        error = exception
+    elif isinstance(exception, TimeoutError):
+        cause = f"Time ran out after {call.options['timeout'] / 1000:g} s"
+        doubt = " The request may have arrived, so check on the remote side first." if call.sent else ""
+        error = ConnectorError("timeout", cause, f"Raise the timeout option.{doubt}", retryable=True)
+    else:
+        # The exception's own text may quote a message or a secret, so only its place is logged.
+        frames = "".join(traceback.format_tb(exception.__traceback__))
+        logger.error("Unexpected %s in a call\n%s", type(exception).__name__, frames)
+        cause = f"The connector failed with {type(exception).__name__}"
+        error = ConnectorError("internal", cause, "This is a bug: please report it with the log.", retryable=True)
+    error = call.explain(error)
+    return _redacted(amended(error, retryable=error.retryable and not call.sent), call.secrets())
+
+
+async def cancel_quietly(call: Call) -> None:
+    """The call has already ended for its caller, so a failure to cancel has nobody to go to."""
+    try:
+        async with asyncio.timeout(_CANCEL_SECONDS):
+            await call.cancel()
+    except (ConnectorError, TimeoutError) as error:
+        logger.warning("Could not cancel a task: %s", getattr(error, "code", "timeout"))
+
+
+def _redacted(error: ConnectorError, secrets: Iterable[str]) -> ConnectorError:
+    """A plain ConnectorError, whatever the kind of the original."""
+    spellings = {
+        spell(secret) for secret in secrets if len(secret) >= _SHORTEST_SECRET for spell in (str, quote, quote_plus)
+    }
+    longest_first = sorted(spellings, key=len, reverse=True)
+
+    def hide(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {hide(key): hide(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return [hide(member) for member in value]
+        for secret in longest_first if isinstance(value, str) else ():
+            value = value.replace(secret, "[redacted]")
+        return value
+
+    return ConnectorError(
+        error.code,
+        hide(cause_of(error)),
+        hide(error.hint),
+        retryable=error.retryable,
+        task_id=error.task_id,
+        context_id=error.context_id,
+        state=error.state,
+        partial_text=hide(error.partial_text),
+        details=hide(error.details),
+    )

@@ -1,0 +1,263 @@
+"""The one way out by HTTP. No aiohttp exception gets past it."""
+
+from __future__ import annotations
+
+import os
+import ssl
+import urllib.request
+from collections.abc import Mapping
+from contextvars import ContextVar
+
+import aiohttp
+from aiohttp.payload import Payload
+from yarl import URL
+
+from connector.errors import ConnectorError, cause_of
+from connector.limits import Limits
+from connector.net import faults, resolver
+from connector.net.access import Access
+from connector.net.egress import Policy, parse_address
+from connector.net.faults import Fault
+from connector.net.oauth import Tokens
+from connector.net.resolver import Guard
+from connector.net.tls import ssl_context
+from connector.net.urls import http_url, shown
+
+TRACE_HEADERS: ContextVar[Mapping[str, str] | None] = ContextVar("trace_headers", default=None)
+"""`traceparent` and its like, added to every request made in this context."""
+
+Body = bytes | Payload | None
+
+_CONNECT_SECONDS = 10
+_KEEP_ALIVE_SECONDS = 4  # uvicorn and Node close at 5, and a message sent into a closing connection is in doubt
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
+
+
+class Reply:
+    """A response whose body is still to be read. Read it to its end, or close it."""
+
+    __slots__ = ("_limits", "_response", "headers", "room", "status", "url")
+
+    def __init__(self, response: aiohttp.ClientResponse, url: URL, limits: Limits) -> None:
+        self._response = response
+        self._limits = limits
+        self.status = response.status
+        self.headers = response.headers
+        self.url = url
+        self.room = limits.max_bytes
+
+    async def chunk(self) -> bytes:
+        """Whatever has arrived, or nothing at the end. The size limit counts bytes after decompression."""
+        try:
+            chunk = await self._response.content.readany()
+        except _BROKEN as error:
+            self.close()
+            raise faults.connection_lost(shown(self.url), _reason(error)) from None
+        self.room -= len(chunk)
+        if self.room < 0:
+            raise self._too_large()
+        return chunk
+
+    async def read(self) -> bytes:
+        if (self._response.content_length or 0) > self.room and self._response.method != "HEAD":
+            raise self._too_large()
+        try:
+            chunks = [await self.chunk()]
+            while not self._response.content.at_eof():
+                chunks.append(await self.chunk())
+            return b"".join(chunks)
+        finally:
+            self.close()
+
+    async def fault(self) -> Fault:
+        """The error for this reply's status, with the body's own words."""
+        return faults.status_fault(shown(self.url), self.status, self.headers, await self.read())
+
+    def close(self) -> None:
+        """A connection whose reply was read to its end has already gone back to the pool."""
+        self._response.close()
+
+    def _too_large(self) -> ConnectorError:
+        self.close()
+        return self._limits.too_large(f"The reply from {shown(self.url)}")
+
+
+class Network:
+    """Connection pools behind the egress policy. Nothing is opened before the first request."""
+
+    def __init__(self, policy: Policy | None = None, limits: Limits | None = None) -> None:
+        self.limits = limits or Limits()
+        self._policy = policy or Policy()
+        self._tokens = Tokens(self)
+        self._proxies = urllib.request.getproxies_environment()
+        self._guards: dict[bool, Guard] = {}
+        self._sessions: dict[Guard | None, aiohttp.ClientSession] = {}
+
+    async def request(
+        self,
+        method: str,
+        url: URL,
+        access: Access | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: Body = None,
+        redirects: int = 5,
+    ) -> Reply:
+        """Gives the reply whatever its status. `headers` follow redirects anywhere, so secrets belong in `access`."""
+        access = access or Access([url])
+        reply = await self._authorized(method, url, access, headers or {}, body)
+        if reply.status not in _REDIRECTS or not redirects:
+            return reply
+        target = http_url(reply.headers.get("Location", ""), url) if "Location" in reply.headers else None
+        if target is None:
+            return reply
+        reply.close()
+        if method in ("GET", "HEAD") or _was_turned_away(reply, target):
+            return await self.request(method, target, access, headers=headers, body=body, redirects=redirects - 1)
+        return await self._see_other(target, access, headers, redirects - 1)
+
+    async def _see_other(self, url: URL, access: Access, headers: Mapping[str, str] | None, redirects: int) -> Reply:
+        """The write may have been carried out, so from here on no failure may pass for a refusal."""
+        try:
+            reply = await self.request("GET", url, access, headers=headers, redirects=redirects)
+            if reply.status < 300:
+                return reply
+            raise await reply.fault()
+        except ConnectorError as error:
+            cause = f"After a redirect: {cause_of(error)}"
+            raise Fault("remote_error", cause, error.hint, accepted=True, transient=True) from None
+
+    async def credential_headers(self, access: Access, *, refused: Mapping[str, str] | None = None) -> dict[str, str]:
+        """The headers that prove who we are. `refused` are those that just got a 401, so that a token is renewed."""
+        headers = access.secret_headers()
+        if access.oauth:
+            stale = refused["authorization"].removeprefix("Bearer ") if refused else None
+            headers["authorization"] = "Bearer " + await self._tokens.get(access, access.oauth, refused=stale)
+        return headers
+
+    async def _authorized(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
+        if not access.confidential:
+            return await self._send(method, url, access, headers, body)
+        if not access.may_reach(url):
+            raise access.refusal(url)
+        plain = {name.lower(): value for name, value in headers.items()}
+        proof = await self.credential_headers(access)
+        reply = await self._send(method, access.with_secret_query(url), access, plain | proof, body)
+        if reply.status == 401 and access.oauth:
+            reply.close()
+            proof = await self.credential_headers(access, refused=proof)
+            reply = await self._send(method, access.with_secret_query(url), access, plain | proof, body)
+        return reply
+
+    async def _send(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
+        host = url.raw_host or ""
+        guard = await self._guard(host, access)
+        guard.check_literal(host)
+        if proxy := self.proxy_for(url) if self._proxies else None:
+            await guard.check_proxied(host)
+        if trace := TRACE_HEADERS.get():
+            headers = {**trace, **headers}
+        try:
+            response = await self._session(None if proxy else guard).request(
+                method,
+                url.with_user(None) if url.raw_user or url.raw_password else url,
+                headers=headers,
+                data=body,
+                ssl=ssl_context(access.tls),
+                proxy=proxy,
+                allow_redirects=False,
+            )
+        except _BROKEN as error:
+            raise _translated(error, shown(url)) from None
+        return Reply(response, url, self.limits)
+
+    async def addresses(self, host: str, access: Access) -> list[str]:
+        """The allowed addresses of a host, for a protocol that makes its own connections."""
+        try:
+            return [one["host"] for one in await (await self._guard(host, access)).resolve(host)]
+        except OSError as error:
+            raise faults.not_connected(host, _reason(error)) from None
+
+    def proxy_for(self, url: URL) -> str | None:
+        """From the usual variables. This machine is never reached through a proxy."""
+        host = url.raw_host or ""
+        address = parse_address(host)
+        if host == "localhost" or (address and address.is_loopback and resolver.is_this_machine(address)):
+            return None
+        if urllib.request.proxy_bypass_environment(f"{host}:{url.port}", self._proxies):  # type: ignore[attr-defined]
+            return None
+        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
+        return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+
+    async def _guard(self, host: str, access: Access) -> Guard:
+        named = host == access.home.raw_host or any(host == named for _, named, _ in access.origins)
+        remote_only = not named and not await self._is_local(access.home.raw_host or "")
+        if remote_only not in self._guards:
+            self._guards[remote_only] = Guard(self._policy, remote_only=remote_only)
+        return self._guards[remote_only]
+
+    async def _is_local(self, host: str) -> bool:
+        try:
+            found = await aiohttp.ThreadedResolver().resolve(host, family=0)  # type: ignore[arg-type]
+        except OSError:
+            return False
+        return all((address := parse_address(one["host"])) and resolver.is_this_machine(address) for one in found)
+
+    def _session(self, guard: Guard | None) -> aiohttp.ClientSession:
+        """One pool for each guard, and one without for the operator's own proxy."""
+        if guard not in self._sessions:
+            session = self._sessions[guard] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0, resolver=guard, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+                timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
+                cookie_jar=aiohttp.DummyCookieJar(),
+            )
+            session._retry_connection = False  # aiohttp would resend a PUT or DELETE whose connection broke
+        return self._sessions[guard]
+
+    async def close(self) -> None:
+        sessions, self._sessions, self._guards = self._sessions, {}, {}
+        for session in sessions.values():
+            await session.close()
+
+
+def _was_turned_away(reply: Reply, target: URL) -> bool:
+    """Whether a redirect says that a write was not carried out. A 302 says so only if it merely respells the URL."""
+    if reply.status == 302:
+        return target.raw_host == reply.url.raw_host and target != reply.url and _same_path(target, reply.url)
+    return reply.status != 303
+
+
+def _same_path(one: URL, other: URL) -> bool:
+    return (one.raw_path.rstrip("/"), one.raw_query_string) == (other.raw_path.rstrip("/"), other.raw_query_string)
+
+
+def _translated(error: Exception, target: str) -> Fault:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return faults.bad_tls(target, f"its certificate is not trusted ({_reason(error.certificate_error)})")
+    if isinstance(error, aiohttp.ClientSSLError):
+        return faults.bad_tls(target, _reason(error.os_error))
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return faults.not_connected(target, _reason(error.os_error))
+    if isinstance(error, aiohttp.ConnectionTimeoutError):
+        return faults.not_connected(target, f"no answer in {_CONNECT_SECONDS} s")
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return faults.not_connected(target, f"the proxy answered HTTP {error.status}")
+    if isinstance(error, aiohttp.InvalidURL | aiohttp.NonHttpUrlClientError):
+        return Fault("unreachable", f"{target} or its proxy is not a usable URL", "Check both.")
+    if "CERTIFICATE_REQUIRED" in str(error) or "ALERT_UNKNOWN_CA" in str(error):
+        # TLS 1.3 refuses a client's certificate only after the handshake seems done; nothing was read by then.
+        hint = "Give a clientCert and clientKey that it trusts in the credential."
+        return Fault("remote_auth", f"{target} asks for a client certificate", hint)
+    return faults.connection_lost(target, _reason(error))
+
+
+def _reason(error: BaseException) -> str:
+    """The cause in a few words, and never the URL, which aiohttp's own texts repeat with its query."""
+    if isinstance(error, ssl.SSLError):
+        return str(getattr(error, "verify_message", None) or error.reason or "a TLS error")
+    if isinstance(error, aiohttp.ClientResponseError):
+        return "the reply is not HTTP"
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno) if error.errno > 0 else str(error.strerror)
+    return "it was closed before the reply was complete" if not isinstance(error, OSError) else "the connection failed"

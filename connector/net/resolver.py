@@ -1,0 +1,64 @@
+"""Name resolution that hands out only the addresses that the egress policy allows."""
+
+import socket
+from functools import lru_cache
+
+from aiohttp.abc import ResolveResult
+from aiohttp.resolver import ThreadedResolver
+
+from connector.errors import ConnectorError
+from connector.net.egress import Address, Policy, parse_address
+
+
+@lru_cache(maxsize=1024)
+def is_this_machine(address: Address) -> bool:
+    if address.is_loopback:
+        return True
+    try:
+        with socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6, socket.SOCK_DGRAM) as probe:
+            probe.bind((str(address), 0))  # only our own addresses can be bound; nothing is sent
+    except OSError:
+        return False
+    return True
+
+
+class Guard(ThreadedResolver):
+    """With `remote_only`, it also refuses this machine: for targets that a remote card or redirect chose."""
+
+    def __init__(self, policy: Policy, *, remote_only: bool) -> None:
+        super().__init__()
+        self._policy = policy
+        self._remote_only = remote_only
+        self.check_literal = lru_cache(maxsize=1024)(self._check_literal)
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
+    ) -> list[ResolveResult]:
+        found = await super().resolve(host, port, family)
+        refusals = [self._refusal(host, parse_address(one["host"])) for one in found]
+        allowed = [one for one, refusal in zip(found, refusals, strict=True) if refusal is None]
+        if not allowed:
+            raise next(filter(None, refusals), OSError(f"{host} has no address"))
+        return allowed
+
+    async def check_proxied(self, host: str) -> None:
+        """The proxy does the resolving, so a name that only it knows is judged as a name."""
+        try:
+            await self.resolve(host)
+        except OSError:
+            if refusal := self._refusal(host, None):
+                raise refusal from None
+
+    def _check_literal(self, host: str) -> None:
+        """aiohttp does not ask the resolver about an address."""
+        if (address := parse_address(host)) and (refusal := self._refusal(host, address)):
+            raise refusal
+
+    def _refusal(self, host: str, address: Address | None) -> ConnectorError | None:
+        if self._remote_only and address and is_this_machine(address):
+            return ConnectorError(
+                "forbidden_target",
+                f"A remote server pointed the call at {host}, which is the connector's own machine",
+                "If the agent really is there, set endpointUrl.",
+            )
+        return self._policy.refusal(host, address)

@@ -1,0 +1,88 @@
+"""Retries. A read is repeated on any transient fault; a write only when it was not accepted."""
+
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+from connector.errors import ConnectorError
+from connector.net.faults import Fault, outcome_unknown
+
+T = TypeVar("T")
+
+_LONGEST_BACKOFF = 30.0
+
+
+class Retry:
+    """One call's retry settings, and the record of whether its write may have been accepted."""
+
+    __slots__ = ("_options", "attempts", "began", "sent")
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options = options
+        self.began = time.monotonic()
+        self.attempts = 1
+        self.sent = False
+
+    async def read(self, action: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return await action()
+        except Fault as fault:
+            return await self._again(action, fault, lambda fault: fault.transient)
+
+    async def write(self, action: Callable[[], Awaitable[T]]) -> T:
+        """Raises `outcome_unknown` when the request may have arrived and no answer came back."""
+        unsafe = self._options.get("retryUnsafe", False)
+        try:
+            try:
+                return await self._marked(action)
+            except Fault as fault:
+                return await self._again(
+                    lambda: self._marked(action),
+                    fault,
+                    lambda fault: fault.transient and (unsafe or not fault.accepted),
+                )
+        except Fault as fault:
+            if fault.transient and self.sent:
+                raise outcome_unknown(fault) from None
+            raise
+
+    async def _marked(self, action: Callable[[], Awaitable[T]]) -> T:
+        """Counts the write as sent from before it leaves, until a refusal proves otherwise."""
+        sent_before, self.sent = self.sent, True
+        try:
+            return await action()
+        except ConnectorError as error:
+            if error.code == "forbidden_target" or (isinstance(error, Fault) and not error.accepted):
+                self.sent = sent_before
+            raise
+
+    async def _again(self, action: Callable[[], Awaitable[T]], first: Fault, repeats: Callable[[Fault], bool]) -> T:
+        if not repeats(first) or not self._options["maxRetries"]:
+            raise first
+        import tenacity  # only after a failure: importing it and entering it both cost more than a whole call
+
+        deadline = self.began + self._options["timeout"] / 1000
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(lambda error: isinstance(error, Fault) and repeats(error)),
+            wait=lambda state: self._delay(state.attempt_number, state.outcome and state.outcome.exception()),
+            stop=tenacity.stop_after_attempt(self._options["maxRetries"] + 1)
+            | tenacity.stop_before_delay(deadline - time.monotonic()),
+            reraise=True,
+        )
+        failures = [first]
+
+        async def attempt() -> T:
+            if failures:
+                raise failures.pop()
+            self.attempts += 1
+            return await action()
+
+        result: T = await retrying(attempt)
+        return result
+
+    def _delay(self, failures: int, error: object) -> float:
+        if isinstance(error, Fault) and error.retry_after is not None:
+            return error.retry_after
+        first: float = self._options["retryDelay"] / 1000
+        return min(first * 2.0 ** (failures - 1), max(first, _LONGEST_BACKOFF)) * random.uniform(0.75, 1.25)

@@ -1,0 +1,48 @@
+"""A bounded cache whose missing values are fetched once, however many callers want them."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Coroutine, Hashable
+from typing import Any, Generic, TypeVar
+
+from cachetools import TLRUCache
+
+V = TypeVar("V")
+
+
+class SharedCache(Generic[V]):
+    def __init__(self, size: int, lifetime: Callable[[V], float]) -> None:
+        self._values: TLRUCache[Hashable, V] = TLRUCache(size, lambda _key, value, now: now + lifetime(value))
+        self._fetches: dict[Hashable, asyncio.Task[V]] = {}
+        self._waiting: Counter[Hashable] = Counter()
+
+    def peek(self, key: Hashable) -> V | None:
+        try:
+            return self._values[key]
+        except KeyError:
+            return None
+
+    def forget(self, key: Hashable, value: V) -> None:
+        """Drops the value, unless another caller has already replaced it."""
+        if self.peek(key) is value:
+            self._values.pop(key, None)
+
+    async def get(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
+        """The fetch outlives the caller who began it, but not the last one who waits for it."""
+        if (value := self.peek(key)) is not None:
+            return value
+        task = self._fetches.get(key)
+        if task is None or task.done():
+            task = self._fetches[key] = asyncio.create_task(self._store(key, fetch))
+        self._waiting[key] += 1
+        try:
+            return await asyncio.shield(task)
+        finally:
+            self._waiting[key] -= 1
+            if not self._waiting[key]:
+                del self._waiting[key]
+                self._fetches.pop(key).cancel()
+
+    async def _store(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
+        value = self._values[key] = await fetch()
+        return value

@@ -1,0 +1,61 @@
+"""URLs as people type them, and as they may be shown."""
+
+import socket
+from contextlib import suppress
+from functools import lru_cache
+
+from yarl import URL
+
+from connector.errors import invalid
+
+Origin = tuple[str, str, int]
+
+
+@lru_cache(maxsize=1024)
+def parse_url(text: str, path: str) -> URL:
+    """An absolute HTTP URL; `path` names the parameter for the error."""
+    url = http_url(text)
+    if url is None:
+        raise invalid(path, "is not an http:// or https:// URL", "Give a whole URL, such as https://agent.example.com.")
+    return url
+
+
+def http_url(text: str, base: URL | None = None) -> URL | None:
+    """The URL, with its escapes kept as written, or None if it is not one that we could call."""
+    text = text.strip().partition("#")[0]
+    try:
+        url = URL(text)
+        if url.absolute and text.isascii() and text.isprintable() and " " not in text:
+            written = URL(text, encoded=True)
+            url = URL.build(
+                scheme=url.scheme,
+                authority=url.raw_authority,
+                path=written.raw_path,
+                query_string=written.raw_query_string,
+                encoded=True,
+            )
+        url = base.join(url) if base else url
+        if url.scheme not in ("http", "https") or not url.raw_host or not url.host or not url.port:
+            return None
+        host = canonical_host(url.raw_host)
+        host.encode("idna")  # what the resolver will do; it refuses empty and overlong labels
+        return url if host == url.raw_host else url.with_host(host)
+    except ValueError:
+        return None
+
+
+def canonical_host(host: str) -> str:
+    """Spells `2130706433`, `0x7f.1` and the like as the address that the system would connect to."""
+    if host[:1].isdigit():
+        with suppress(OSError):
+            return socket.inet_ntoa(socket.inet_aton(host.rstrip(".")))
+    return host
+
+
+def origin_of(url: URL) -> Origin:
+    return url.scheme, url.raw_host or "", url.port or 0
+
+
+def shown(url: URL) -> str:
+    """The URL for an error or a report, without the parts that can hold a secret."""
+    return str(url.with_user(None).with_query(None))
