@@ -1,0 +1,144 @@
+"""Agents built on the real SDKs, each in its own environment and process.
+
+    agent = shared_agent("python-1.0")      # installed and started on first use, stopped at exit
+    with own_agent("python-0.3") as agent:  # a fresh one, stopped at the end of the block
+        text = unique("work 0.5")
+        ...                                 # send `text` to agent.url
+        assert agent.runs(text) == 1
+
+`SDKS` has the names; a test that uses a `js-` one needs the `node` marker. The message's first word chooses what the
+agent does, and words after the arguments are ignored:
+
+    stream N PAUSE   one artifact in N chunks, "0 ", "1 " and so on, each after PAUSE seconds
+    ask              asks "Which city?"; the answer X, sent to the same task, gets "Sunny in X"
+    work SECONDS     works that long, then answers "done"
+    hang             works until it is cancelled
+    fail             fails with "The agent gave up."
+    message          sends the parts back in a bare message (on 0.1, in the last status)
+    file             answers with bytes.bin, which holds the bytes 0 to 255
+    inspect          answers with the data {parts, extensions, tenant}: what reached the agent's own code
+    anything else    sends the text, data and files back unchanged, as one artifact
+
+All stream and push. From 0.2 the extended card is named "Test agent, extended". From 0.3 the card declares the
+extensions urn:test:one and urn:test:two. On 1.0 the card under `url + "/acme"` names the tenant "acme".
+"""
+
+import atexit
+import fcntl
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import urlopen
+from uuid import uuid4
+
+from tests.support.paths import CACHE, ROOT, UV
+
+
+@dataclass(frozen=True)
+class Sdk:
+    language: str
+    version: str
+    """Of the protocol."""
+    bindings: tuple[str, ...]
+    packages: tuple[str, ...]
+
+
+_ALL = ("jsonrpc", "rest", "grpc")
+SDKS = {
+    "python-1.0": Sdk("python", "1.0", _ALL, ("a2a-sdk[http-server,grpc,signing]==1.4.1", "uvicorn")),
+    "python-0.3": Sdk("python", "0.3", _ALL, ("a2a-sdk[http-server,grpc,signing]==0.3.26", "uvicorn")),
+    "python-0.2": Sdk("python", "0.2", _ALL[:1], ("a2a-sdk==0.2.5", "uvicorn")),
+    "python-0.1": Sdk("python", "0.1", _ALL[:1], ("agent2agent-server==0.0.7", "uvicorn")),
+    "js-1.0": Sdk("javascript", "1.0", _ALL[:2], ("@a2a-js/sdk@1.3.0", "express@5")),
+    "js-0.3": Sdk("javascript", "0.3", _ALL[:2], ("@a2a-js/sdk@0.3.14", "express@5")),
+}
+
+
+@dataclass(frozen=True)
+class Agent:
+    url: str
+    """Serves the card, which lists every binding."""
+    cardless_url: str
+    """The same agent on a port that serves no card."""
+    endpoints: dict[str, str]
+    """By binding."""
+    keys: dict | None
+    """The JWK set that checks the card's signature, where the SDK can sign."""
+
+    def runs(self, text):
+        """How many messages with exactly this text the agent has run."""
+        with urlopen(f"{self.url}/runs?{urlencode({'text': text})}", timeout=60) as response:
+            return json.load(response)
+
+
+def unique(text):
+    """The text with a last word of its own, so that `runs` counts one test's messages alone."""
+    return f"{text} {uuid4().hex}"
+
+
+_shared = ExitStack()
+atexit.register(_shared.close)
+
+
+@cache
+def shared_agent(name):
+    return _shared.enter_context(own_agent(name))
+
+
+@contextmanager
+def own_agent(name):
+    sdk = SDKS[name]
+    environment = _installed(name)
+    # Node looks for packages above a program's own folder, so the programs run from a copy inside the environment.
+    with tempfile.TemporaryDirectory(dir=environment) as folder, Path(folder, "log").open("wb") as log:
+        shutil.copytree(ROOT / "tests" / "agents" / sdk.language, folder, dirs_exist_ok=True)
+        program = f"sdk_{sdk.version.replace('.', '_')}"
+        python = [environment / "bin" / "python", f"{program}.py"]
+        command = python if sdk.language == "python" else ["node", f"{program}.mjs"]
+        # An agent also exits when its standard input closes, so it never outlives a test run that was killed.
+        with subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+        ) as process:
+            try:
+                greeting = process.stdout.readline()
+                assert greeting, f"{name} did not start:\n{Path(log.name).read_text()}"
+                agent = Agent(**json.loads(greeting))
+                agent.runs("")  # returns once the server answers
+                yield agent
+            finally:
+                process.kill()
+
+
+def _installed(name):
+    sdk = SDKS[name]
+    digest = hashlib.sha256(repr((sdk.packages, sys.version, sys.base_prefix)).encode()).hexdigest()[:10]
+    environment = CACHE / "agents" / f"{name}-{digest}"
+    environment.parent.mkdir(parents=True, exist_ok=True)
+    with (environment.parent / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (environment / "installed").exists():
+            shutil.rmtree(environment, ignore_errors=True)
+            environment.mkdir()
+            _install(sdk, environment)
+            (environment / "installed").touch()
+    return environment
+
+
+def _install(sdk, environment):
+    if sdk.language == "python":
+        commands = [
+            [UV, "venv", "--quiet", "--python", sys.executable, environment],
+            [UV, "pip", "install", "--quiet", "--python", environment, *sdk.packages],
+        ]
+    else:
+        commands = [["npm", "install", "--prefix", environment, "--no-package-lock", "--no-audit", *sdk.packages]]
+    for command in commands:
+        subprocess.run(command, cwd=environment, check=True)
