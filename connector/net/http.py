@@ -47,6 +47,10 @@ class Reply:
         self.url = url
         self.room = limits.max_bytes
 
+    @property
+    def at_end(self) -> bool:
+        return self._response.content.at_eof()
+
     async def chunk(self) -> bytes:
         """Whatever has arrived, or nothing at the end. The size limit counts bytes after decompression."""
         try:
@@ -64,7 +68,7 @@ class Reply:
             raise self._too_large()
         try:
             chunks = [await self.chunk()]
-            while not self._response.content.at_eof():
+            while not self.at_end:
                 chunks.append(await self.chunk())
             return b"".join(chunks)
         finally:

@@ -1,0 +1,1 @@
+"""The A2A protocol. Its versions and bindings are known only here."""

@@ -1,0 +1,64 @@
+"""What JSON-RPC and HTTP+JSON share: reading a reply, whatever it calls itself."""
+
+from collections.abc import Callable
+from typing import Any
+
+from connector.a2a.decoder import Decoder
+from connector.a2a.dialects.errors import agent_error, nonsense, protocol_code
+from connector.a2a.dialects.writing import Request
+from connector.a2a.model import Json
+from connector.a2a.route import Route
+from connector.limits import Limits
+from connector.net.faults import Fault, remote_words, status_fault
+from connector.net.http import Reply
+from connector.net.urls import shown
+
+STREAMING = ("stream", "subscribe")
+_FOR_ONE = {"Content-Type": "application/json", "Accept": "application/json"}
+_FOR_STREAM = {"Content-Type": "application/json", "Accept": "text/event-stream, application/json"}
+
+
+def request_headers(route: Route, request: Request, extensions: list[str]) -> dict[str, str]:
+    return (_FOR_STREAM if request.verb in STREAMING else _FOR_ONE) | route.dialect.headers(extensions)
+
+
+class HttpResponses:
+    def __init__(self, reply: Reply, limits: Limits, as_responses: Callable[[list[Any]], list[Json]]) -> None:
+        self.ended = False
+        self._reply = reply
+        self._decoder = Decoder(limits)
+        self._as_responses = as_responses
+        self._any = False
+
+    @property
+    def damaged(self) -> bool:
+        return bool(self._decoder.unreadable)
+
+    async def read(self) -> list[Json]:
+        while not self.ended:
+            values = self._decoder.feed(await self._reply.chunk())
+            if self._reply.at_end:
+                self.ended = True
+                values += self._decoder.end()
+            if responses := self._as_responses(values):
+                self._any = True
+                return responses
+        if self.damaged and not self._any:
+            raise nonsense("something that is not JSON", remote_words(bytes(self._decoder.unreadable)))
+        return []
+
+    def close(self) -> None:
+        self._reply.close()
+
+
+async def refusal(reply: Reply, limits: Limits) -> Fault:
+    """For a status other than 2xx. The body may still hold a protocol error, which says more than the status."""
+    body = await reply.read()
+    fault = status_fault(shown(reply.url), reply.status, reply.headers, body)
+    decoder = Decoder(limits)
+    said = next((value for value in decoder.feed(body) + decoder.end() if type(value) is dict), None)
+    if said is None or (fault.transient and not fault.accepted):
+        return fault
+    response = said if type(said.get("error")) is dict else {"error": said}
+    is_protocol = protocol_code(response["error"]) is not None or ("jsonrpc" in said and "error" in said)
+    return agent_error(response, reply.status) if is_protocol else fault

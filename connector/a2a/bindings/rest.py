@@ -1,0 +1,86 @@
+"""The HTTP+JSON binding, for 0.3 and 1.0."""
+
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from yarl import URL
+
+from connector.a2a.bindings.http import STREAMING, HttpResponses, refusal, request_headers
+from connector.a2a.dialects.writing import Request, Verb
+from connector.a2a.model import Json
+from connector.a2a.route import Route
+from connector.net.access import Access
+from connector.net.body import json_body
+from connector.net.http import Network
+
+_PATHS: dict[Verb, tuple[str, str]] = {
+    "send": ("POST", "message:send"),
+    "stream": ("POST", "message:stream"),
+    "get": ("GET", "tasks/{task}"),
+    "list": ("GET", "tasks"),
+    "cancel": ("POST", "tasks/{task}:cancel"),
+    "subscribe": ("GET", "tasks/{task}:subscribe"),  # every SDK takes GET, and one refuses POST
+    "set_push": ("POST", "tasks/{task}/pushNotificationConfigs"),
+    "get_push": ("GET", "tasks/{task}/pushNotificationConfigs/{config}"),
+    "list_push": ("GET", "tasks/{task}/pushNotificationConfigs"),
+    "delete_push": ("DELETE", "tasks/{task}/pushNotificationConfigs/{config}"),
+    "card": ("GET", "extendedAgentCard"),
+}
+_IN_THE_PATH = ("id", "name", "parent", "taskId")
+
+
+class Rest:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    async def open(self, route: Route, request: Request, access: Access, extensions: list[str]) -> HttpResponses:
+        route.dialect.method(request.verb)  # raises if this version lacks the operation
+        method = _PATHS[request.verb][0]
+        reply = await self._network.request(
+            method,
+            _url(route, request, with_query=method != "POST"),
+            access,
+            headers=request_headers(route, request, extensions),
+            body=json_body(request.params) if method == "POST" else None,
+        )
+        if reply.status >= 300:
+            raise await refusal(reply, self._network.limits)
+        return HttpResponses(reply, self._network.limits, partial(_as_responses, streaming=request.verb in STREAMING))
+
+    async def close(self) -> None:
+        pass
+
+
+def _url(route: Route, request: Request, *, with_query: bool) -> URL:
+    path = _PATHS[request.verb][1].format(task=_segment(request.task_id), config=_segment(request.config_id))
+    base = route.url.raw_path.rstrip("/")
+    if route.version != "1.0":
+        base, path = base.removesuffix("/v1") + "/v1", "card" if request.verb == "card" else path
+    elif route.tenant:
+        base += "/" + _segment(route.tenant)
+    params = request.params if with_query else {}
+    query = urlencode({name: _word(value) for name, value in params.items() if name not in _IN_THE_PATH})
+    query = "&".join(filter(None, (route.url.raw_query_string, query)))
+    return URL(f"{route.url.origin()}{base}/{path}{'?' if query else ''}{query}", encoded=True)
+
+
+def _segment(value: str | None) -> str:
+    escaped = quote(value or "", safe="")
+    return escaped.replace(".", "%2E") if escaped in (".", "..") else escaped
+
+
+def _word(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _as_responses(values: list[Any], *, streaming: bool) -> list[Json]:
+    responses = []
+    for value in values:
+        if streaming and type(value) is list:  # a stream as one JSON array, as gRPC gateways send it
+            responses += _as_responses(value, streaming=False)
+        elif type(value) is dict and (value.get("error") or "jsonrpc" in value):
+            responses.append(value)
+        elif type(value) in (dict, list):
+            responses.append({"result": value})
+    return responses

@@ -1,0 +1,164 @@
+"""Bytes to JSON values, incrementally and with no I/O. A reply may be SSE, NDJSON or one JSON document."""
+
+import json
+import re
+from codecs import BOM_UTF8
+from typing import Any
+
+from orjson import JSONDecodeError, loads
+
+from connector.limits import Limits
+
+_SURROGATE_ESCAPES = re.compile(
+    r"\\(?:(?P<high>ud[89ab][0-9a-f]{2})(?P<paired>\\ud[c-f][0-9a-f]{2})?|(?P<low>ud[c-f][0-9a-f]{2})|.)", re.IGNORECASE
+)
+_SSE_FIELDS = (b":", b"id:", b"retry:")
+_SAMPLE_SIZE = 4096
+
+
+class Decoder:
+    """Gives the same values however the bytes are split, in time proportional to their number."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.unreadable = bytearray()
+        """The start of whatever should have been JSON and was not."""
+        self._limits = limits
+        self._unfinished: list[bytes] = []  # a line whose end has not come
+        self._data: list[bytes] = []  # the lines of an event that spans several
+        self._after_cr = False
+        self._begun = False
+        self._document = False  # everything to the end is one JSON text
+        self._named_error = False
+        self._high_surrogate = ""
+
+    def feed(self, chunk: bytes) -> list[Any]:
+        if self._after_cr and chunk:
+            self._after_cr, chunk = False, chunk.removeprefix(b"\n")
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        if not end or self._document:
+            self._unfinished.append(chunk)
+            return []
+        self._after_cr = chunk.endswith(b"\r")
+        block = b"".join([*self._unfinished, chunk[:end]])
+        self._unfinished = [chunk[end:]]
+        return self._lines(block.splitlines())
+
+    def end(self) -> list[Any]:
+        """Call it when the reply is complete, since its last event may be unterminated. A cut reply has no end."""
+        rest, self._unfinished = b"".join(self._unfinished), []
+        if self._document:
+            self._data.append(rest)
+        values = [] if self._document else self._lines([rest])
+        return values + self._finish_event()
+
+    def _lines(self, lines: list[bytes]) -> list[Any]:
+        values: list[Any] = []
+        surely_shallow = 2 * self._limits.max_depth
+        between_events = self._between_events()
+        for line in lines:
+            if between_events:  # nearly every event is one short `data:` line, and this is its whole path
+                if not line:
+                    continue
+                if line[:5] == b"data:" and len(line) < surely_shallow:
+                    try:
+                        values.append(loads(line[5:]))
+                        continue
+                    except JSONDecodeError:
+                        pass
+            values += self._line(line)
+            between_events = self._between_events()
+        return values
+
+    def _between_events(self) -> bool:
+        return self._begun and not self._data and not self._named_error
+
+    def _line(self, line: bytes) -> list[Any]:
+        if self._document:
+            self._data.append(line)
+            return []
+        first = not self._begun
+        if first:
+            line = line.removeprefix(BOM_UTF8).lstrip()
+            self._begun = bool(line)
+        if not line:
+            return self._finish_event()
+        if line.startswith(b"data:"):
+            return self._data_line(line[5:])
+        if line.startswith(b"event:"):
+            self._named_error = line[6:].strip() == b"error"
+        elif not line.startswith(_SSE_FIELDS):
+            return self._bare_line(line, first)
+        return []
+
+    def _data_line(self, data: bytes) -> list[Any]:
+        """An event that is whole on its first line is given at once: some agents never send the blank line."""
+        if not self._data and not self._named_error and (values := self._parse(data)):
+            return values
+        self._data.append(data)
+        return []
+
+    def _bare_line(self, line: bytes, first: bool) -> list[Any]:
+        values = self._parse(line)
+        if not values and first and line.startswith((b"{", b"[")):
+            self._document = True
+            self._data.append(line)
+        elif not values and line.strip():
+            self._note_unreadable(line)
+        return values
+
+    def _finish_event(self) -> list[Any]:
+        lines, named_error = self._data, self._named_error
+        self._data, self._named_error = [], False
+        if not lines:
+            return []
+        text = b"\n".join(lines)
+        values = self._parse(text)
+        if named_error:
+            error = values[0] if values else text.decode(errors="replace").strip()
+            return [error if type(error) is dict and "error" in error else {"error": error}]
+        if not values and text.lstrip().startswith((b"{", b"[")) and text.strip() != b"[DONE]":
+            self._note_unreadable(text)  # any other word is a ping
+        return values
+
+    def _note_unreadable(self, text: bytes) -> None:
+        self.unreadable += text[: _SAMPLE_SIZE - len(self.unreadable)]
+
+    def _parse(self, text: bytes) -> list[Any]:
+        """The one value, or nothing."""
+        try:
+            value = loads(text)
+        except JSONDecodeError:
+            return self._parse_leniently(text) if text.rstrip().endswith((b"}", b"]")) else []
+        if text.count(b"{") + text.count(b"[") > self._limits.max_depth:
+            self._limits.check_depth(value, "The agent's reply")
+        return [value]
+
+    def _parse_leniently(self, text: bytes) -> list[Any]:
+        """Python agents write NaN, and JavaScript agents cut tokens in the middle of an emoji."""
+        held = self._high_surrogate
+        try:
+            whole = _SURROGATE_ESCAPES.sub(self._rejoin, text.decode(errors="replace"))
+            value = json.loads(whole, strict=False, parse_constant=lambda _: None, parse_int=_integer)
+        except ValueError:
+            self._high_surrogate = held
+            return []
+        except RecursionError:
+            raise self._limits.too_deep("The agent's reply") from None
+        self._limits.check_depth(value, "The agent's reply")
+        return [value]
+
+    def _rejoin(self, escape: re.Match[str]) -> str:
+        """Moves the first half of a split character to where its second half turns up."""
+        if escape["high"] and not escape["paired"]:
+            self._high_surrogate = escape[0]
+            return ""
+        if escape["low"]:
+            high, self._high_surrogate = self._high_surrogate, ""
+            return high + escape[0] if high else "\ufffd"
+        return escape[0]
+
+
+def _integer(digits: str) -> int | float:
+    """As orjson reads them, so that the value can be written again."""
+    number = int(digits)
+    return number if -(2**63) <= number < 2**64 else float(digits)

@@ -1,0 +1,262 @@
+"""Requests in each of the four dialects."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from connector.a2a.model import Draft, Json, Part, PushConfig, SendOptions
+from connector.errors import ConnectorError, invalid_all
+
+Verb = Literal[
+    "send", "stream", "get", "list", "cancel", "subscribe", "set_push", "get_push", "list_push", "delete_push", "card"
+]
+
+_IN_WORDS: dict[Verb, str] = {
+    "list": "list tasks",
+    "list_push": "list push configurations",
+    "delete_push": "delete a push configuration",
+    "card": "give an extended card",
+}
+
+
+@dataclass(slots=True)
+class Request:
+    verb: Verb
+    params: Json
+    """As JSON-RPC's `params`, a REST body or a protobuf message's JSON."""
+    task_id: str | None = None
+    config_id: str | None = None
+    method: str | None = None
+    """A JSON-RPC method of the caller's own, in place of the verb's."""
+
+
+def present(**members: Any) -> Json:
+    return {name: value for name, value in members.items() if value is not None}
+
+
+def _as_object(data: Any) -> Json:
+    """Before 1.0 a data part holds only an object."""
+    return data if isinstance(data, dict) else {"value": data}
+
+
+class Dialect:
+    """Protocol 0.2 and 0.3 over JSON-RPC. The others say how they differ."""
+
+    methods: dict[Verb, str] = {  # noqa: RUF012
+        "send": "message/send",
+        "stream": "message/stream",
+        "get": "tasks/get",
+        "cancel": "tasks/cancel",
+        "subscribe": "tasks/resubscribe",
+        "set_push": "tasks/pushNotificationConfig/set",
+        "get_push": "tasks/pushNotificationConfig/get",
+        "list_push": "tasks/pushNotificationConfig/list",
+        "delete_push": "tasks/pushNotificationConfig/delete",
+        "card": "agent/getAuthenticatedExtendedCard",
+    }
+    tag = "kind"
+
+    def __init__(self, version: str) -> None:
+        self.version = version
+
+    def headers(self, extensions: list[str]) -> dict[str, str]:
+        return {"X-A2A-Extensions": ",".join(extensions)} if extensions else {}
+
+    def method(self, verb: Verb) -> str:
+        if verb not in self.methods:
+            raise self.lacks(verb)
+        return self.methods[verb]
+
+    def lacks(self, verb: Verb) -> ConnectorError:
+        problem = f"the agent speaks A2A {self.version}, which has no way to {_IN_WORDS[verb]}"
+        return invalid_all([("operation", problem)], "It needs an agent with a newer version.", "unsupported")
+
+    def send(self, draft: Draft, options: SendOptions) -> Json:
+        params = {"message": self.message(draft), "configuration": self.configuration(options)}
+        if options.history_length is not None:
+            params["configuration"]["historyLength"] = options.history_length
+        if options.metadata:
+            params["metadata"] = options.metadata
+        return params
+
+    def configuration(self, options: SendOptions) -> Json:
+        push = {"url": options.push_url} if options.push_url else None
+        return present(acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotificationConfig=push)
+
+    def message(self, draft: Draft) -> Json:
+        role, parts = "agent" if draft.from_agent else "user", list(map(self.part, draft.parts))
+        return self._identified(draft, {"kind": "message", "role": role, "parts": parts})
+
+    def _identified(self, draft: Draft, message: Json) -> Json:
+        message["messageId"] = draft.message_id
+        if draft.task_id:
+            message["taskId"] = draft.task_id
+        if draft.context_id:
+            message["contextId"] = draft.context_id
+        return draft.extras | message
+
+    def part(self, part: Part) -> Json:
+        if part.kind == "text":
+            written: Json = {self.tag: "text", "text": part.value}
+        elif part.kind == "data":
+            written = {self.tag: "data", "data": _as_object(part.value)}
+        else:
+            file = {"bytes" if part.kind == "bytes" else "uri": part.value}
+            written = {self.tag: "file", "file": file | present(name=part.name, mimeType=part.mime_type)}
+        return written | {"metadata": part.metadata} if part.metadata else written
+
+    def task(self, verb: Verb, task_id: str, history_length: int | None = None) -> Request:
+        return Request(verb, present(id=task_id, historyLength=history_length), task_id)
+
+    def tasks(self, *, context_id: str | None, state: str | None, **paging: Any) -> Request:
+        raise self.lacks("list")
+
+    def set_push(self, config: PushConfig) -> Request:
+        params = {"taskId": config.task_id, "pushNotificationConfig": _push_members(config)}
+        return Request("set_push", params, config.task_id, config.id)
+
+    def push(self, verb: Verb, config: PushConfig) -> Request:
+        """Gets, lists or deletes."""
+        return Request(verb, present(id=config.task_id, pushNotificationConfigId=config.id), config.task_id, config.id)
+
+
+def _push_members(config: PushConfig) -> Json:
+    return present(id=config.id, url=config.url, token=config.token)
+
+
+class Dialect01(Dialect):
+    methods: dict[Verb, str] = {  # noqa: RUF012
+        "send": "tasks/send",
+        "stream": "tasks/sendSubscribe",
+        "get": "tasks/get",
+        "cancel": "tasks/cancel",
+        "subscribe": "tasks/resubscribe",
+        "set_push": "tasks/pushNotification/set",
+        "get_push": "tasks/pushNotification/get",
+    }
+    tag = "type"
+
+    def send(self, draft: Draft, options: SendOptions) -> Json:
+        return present(
+            id=draft.task_id,
+            sessionId=draft.context_id,
+            message=self.message(draft),
+            acceptedOutputModes=options.output_modes or None,
+            pushNotification={"url": options.push_url} if options.push_url else None,
+            historyLength=options.history_length,
+            metadata=options.metadata,
+        )
+
+    def message(self, draft: Draft) -> Json:
+        return draft.extras | {
+            "role": "agent" if draft.from_agent else "user",
+            "parts": list(map(self.part, draft.parts)),
+        }
+
+    def set_push(self, config: PushConfig) -> Request:
+        push = present(url=config.url, token=config.token)
+        return Request("set_push", {"id": config.task_id, "pushNotificationConfig": push}, config.task_id)
+
+    def push(self, verb: Verb, config: PushConfig) -> Request:
+        return Request(verb, {"id": config.task_id}, config.task_id)
+
+
+class Dialect03Protobuf(Dialect):
+    """Protocol 0.3 over REST and gRPC, whose names are protobuf's."""
+
+    methods: dict[Verb, str] = {  # noqa: RUF012
+        "send": "SendMessage",
+        "stream": "SendStreamingMessage",
+        "get": "GetTask",
+        "cancel": "CancelTask",
+        "subscribe": "TaskSubscription",
+        "set_push": "CreateTaskPushNotificationConfig",
+        "get_push": "GetTaskPushNotificationConfig",
+        "list_push": "ListTaskPushNotificationConfig",
+        "delete_push": "DeleteTaskPushNotificationConfig",
+        "card": "GetAgentCard",
+    }
+
+    def configuration(self, options: SendOptions) -> Json:
+        push = {"url": options.push_url} if options.push_url else None
+        return present(acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotification=push)
+
+    def message(self, draft: Draft) -> Json:
+        role, parts = "ROLE_AGENT" if draft.from_agent else "ROLE_USER", list(map(self.part, draft.parts))
+        return self._identified(draft, {"role": role, "content": parts})
+
+    def part(self, part: Part) -> Json:
+        if part.kind == "text":
+            written: Json = {"text": part.value}
+        elif part.kind == "data":
+            written = {"data": {"data": _as_object(part.value)}}
+        else:
+            file = {"fileWithBytes" if part.kind == "bytes" else "fileWithUri": part.value}
+            written = {"file": file | present(name=part.name, mimeType=part.mime_type)}
+        return written | present(metadata=part.metadata)
+
+    def task(self, verb: Verb, task_id: str, history_length: int | None = None) -> Request:
+        return Request(verb, present(name=f"tasks/{task_id}", historyLength=history_length), task_id)
+
+    def set_push(self, config: PushConfig) -> Request:
+        inner = {"name": _config_name(config), "pushNotificationConfig": _push_members(config)}
+        params = {"parent": f"tasks/{config.task_id}", "configId": config.id or config.task_id, "config": inner}
+        return Request("set_push", params, config.task_id, config.id)
+
+    def push(self, verb: Verb, config: PushConfig) -> Request:
+        params = {"parent": f"tasks/{config.task_id}"} if verb == "list_push" else {"name": _config_name(config)}
+        return Request(verb, params, config.task_id, config.id or config.task_id)
+
+
+def _config_name(config: PushConfig) -> str:
+    """A configuration that was set without an id has its task's."""
+    return f"tasks/{config.task_id}/pushNotificationConfigs/{config.id or config.task_id}"
+
+
+class Dialect10(Dialect):
+    """Protocol 1.0, one shape on all three bindings."""
+
+    methods: dict[Verb, str] = Dialect03Protobuf.methods | {  # noqa: RUF012
+        "list": "ListTasks",
+        "subscribe": "SubscribeToTask",
+        "list_push": "ListTaskPushNotificationConfigs",
+        "card": "GetExtendedAgentCard",
+    }
+
+    def headers(self, extensions: list[str]) -> dict[str, str]:
+        return {"A2A-Version": "1.0"} | ({"A2A-Extensions": ",".join(extensions)} if extensions else {})
+
+    def configuration(self, options: SendOptions) -> Json:
+        configuration: Json = {"acceptedOutputModes": options.output_modes, "returnImmediately": not options.blocking}
+        if options.push_url:
+            configuration["taskPushNotificationConfig"] = {"url": options.push_url}
+        return configuration
+
+    def message(self, draft: Draft) -> Json:
+        role, parts = "ROLE_AGENT" if draft.from_agent else "ROLE_USER", list(map(self.part, draft.parts))
+        return self._identified(draft, {"role": role, "parts": parts})
+
+    def part(self, part: Part) -> Json:
+        value = {"raw" if part.kind == "bytes" else part.kind: part.value}
+        return value | present(filename=part.name, mediaType=part.mime_type, metadata=part.metadata)
+
+    def tasks(self, *, context_id: str | None, state: str | None, **paging: Any) -> Request:
+        name = "UNSPECIFIED" if state == "unknown" else state and state.upper().replace("-", "_")
+        return Request("list", present(contextId=context_id, status=name and f"TASK_STATE_{name}", **paging))
+
+    def set_push(self, config: PushConfig) -> Request:
+        return Request("set_push", {"taskId": config.task_id} | _push_members(config), config.task_id, config.id)
+
+    def push(self, verb: Verb, config: PushConfig) -> Request:
+        return Request(verb, present(taskId=config.task_id, id=config.id), config.task_id, config.id)
+
+
+_JSON_RPC = {"0.1": Dialect01("0.1"), "0.2": Dialect("0.2"), "0.3": Dialect("0.3"), "1.0": Dialect10("1.0")}
+_PROTOBUF = {"0.2": Dialect03Protobuf("0.2"), "0.3": Dialect03Protobuf("0.3"), "1.0": _JSON_RPC["1.0"]}
+
+
+def dialect_of(version: str, binding: str) -> Dialect:
+    dialects = _JSON_RPC if binding == "jsonrpc" else _PROTOBUF
+    if version not in dialects:
+        problem = f"A2A {version} has only the jsonrpc binding"
+        raise invalid_all([("additionalOptions.binding", problem)], "Leave binding on auto.", "unsupported")
+    return dialects[version]

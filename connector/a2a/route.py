@@ -1,0 +1,24 @@
+"""One way to reach an agent."""
+
+from dataclasses import dataclass, field
+
+from yarl import URL
+
+from connector.a2a.dialects.writing import Dialect, dialect_of
+
+BINDINGS = ("jsonrpc", "rest", "grpc")
+VERSIONS = ("1.0", "0.3", "0.2", "0.1")
+"""Both in order of preference."""
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    url: URL
+    """For gRPC only the host and port count, and `https` means TLS."""
+    binding: str
+    version: str
+    tenant: str | None = None
+    dialect: Dialect = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dialect", dialect_of(self.version, self.binding))
