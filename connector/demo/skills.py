@@ -1,0 +1,132 @@
+"""What the demo agent does with a message: it counts. No I/O."""
+
+import base64
+import hashlib
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from connector.items import decode_base64
+
+Json = dict[str, Any]
+
+LONGEST_WAIT = 86_400
+QUESTION = "Which text or file should I measure?"
+SKILLS = [
+    {
+        "id": "measure",
+        "name": "Measure",
+        "description": "Counts the words, characters and lines of the text, data and UTF-8 files in a message.",
+        "tags": ["text", "statistics"],
+        "examples": ["To be, or not to be, that is the question"],
+    },
+    {
+        "id": "ask",
+        "name": "Ask back",
+        "description": "With /ask, or with nothing to measure, asks for a text and measures the answer.",
+        "tags": ["question"],
+        "examples": ["/ask"],
+    },
+    {
+        "id": "csv",
+        "name": "Return a file",
+        "description": "After /csv, also returns the count of every word as words.csv.",
+        "tags": ["file"],
+        "examples": ["/csv one fish, two fish, red fish, blue fish"],
+    },
+    {
+        "id": "wait",
+        "name": "Take its time",
+        "description": "After /wait SECONDS, spreads the answer over that time (a day at most).",
+        "tags": ["slow", "streaming"],
+        "examples": ["/wait 5 Good things come to those who wait"],
+    },
+]
+
+_COMMAND = re.compile(r"\s*/(?:(?P<word>ask|csv)|wait\s+(?P<seconds>\d+(?:\.\d+)?))(?:\s+|$)", re.IGNORECASE)
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
+
+
+@dataclass
+class Order:
+    """What a task was asked for. The answer to a question adds to it."""
+
+    ask: bool = False
+    csv: bool = False
+    seconds: float = 0
+    subjects: list[tuple[str, str | bytes | None]] = field(default_factory=list)
+    """Each a name, and text, a file's bytes, or None for a file given by URL."""
+
+    def read(self, parts: list[Json]) -> None:
+        self.ask = False
+        text = self._take_commands("\n".join(part["text"] for part in parts if "text" in part))
+        if text.strip():
+            self.subjects.append(("Text", text))
+        for part in parts:
+            if "raw" in part:
+                self.subjects.append((part.get("filename") or "File", decode_base64(part["raw"])))
+            elif "url" in part:
+                self.subjects.append((part.get("filename") or part["url"], None))
+            elif "data" in part:
+                self.subjects.append(("Data", json.dumps(part["data"], ensure_ascii=False)))
+
+    def _take_commands(self, text: str) -> str:
+        position = 0
+        while command := _COMMAND.match(text, position):
+            position = command.end()
+            if command["seconds"]:
+                self.seconds = min(float(command["seconds"]), LONGEST_WAIT)
+            elif command["word"].lower() == "csv":
+                self.csv = True
+            else:
+                self.ask = True
+        return text[position:]
+
+
+def answer(order: Order) -> list[Json]:
+    """The answer's parts: a text part for each line, the same figures as data, and the file if it was asked for."""
+    words: Counter[str] = Counter()
+    measures = [_measure(name, content, words) for name, content in order.subjects]
+    *lines, last = [line for measure in measures for line in _describe(measure)]
+    parts: list[Json] = [*({"text": f"{line}\n"} for line in lines), {"text": last}, {"data": {"measures": measures}}]
+    if order.csv:
+        table = "word,count\n" + "".join(f"{word},{count}\n" for word, count in words.most_common())
+        raw = base64.b64encode(table.encode()).decode()
+        parts.append({"raw": raw, "filename": "words.csv", "mediaType": "text/csv"})
+    return parts
+
+
+def _measure(name: str, content: str | bytes | None, all_words: Counter[str]) -> Json:
+    measure: Json = {"name": name}
+    if content is None:
+        return measure
+    if isinstance(content, bytes):
+        measure |= {"bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+        try:
+            content = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return measure
+    words = Counter(word[0].lower() for word in _WORD.finditer(content))
+    all_words.update(words)
+    return measure | {
+        "words": words.total(),
+        "characters": len(content),
+        "lines": len(content.splitlines()),
+        "commonWords": [{"word": word, "count": count} for word, count in words.most_common(3)],
+    }
+
+
+def _describe(measure: Json) -> list[str]:
+    counts = [
+        f"{measure[unit]} {unit.removesuffix('s') if measure[unit] == 1 else unit}"
+        for unit in ("bytes", "words", "characters", "lines")
+        if unit in measure
+    ]
+    lines = [f"{measure['name']}: {', '.join(counts) or 'a link, which I do not fetch'}."]
+    if common := measure.get("commonWords"):
+        lines.append("Most common: " + ", ".join(f"{one['word']} ({one['count']})" for one in common) + ".")
+    if "sha256" in measure:
+        lines.append(f"SHA-256: {measure['sha256']}")
+    return lines
