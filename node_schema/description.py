@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
 from node_schema.routing import Authenticate, Model, Operations, Request, Routing
+from node_schema.visibility import Rule
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
 PropertyType = Literal[
@@ -15,14 +17,14 @@ PropertyType = Literal[
 
 
 class DisplayOptions(Model):
-    show: dict[str, list[Any]] = {}
-    hide: dict[str, list[Any]] = {}
+    show: dict[str, list[Any]] = Field(default={})
+    hide: dict[str, list[Any]] = Field(default={})
 
 
 class TypeOptions(Model):
     min_value: float | None = None
     max_value: float | None = None
-    number_precision: int | None = Field(None, ge=0)
+    number_precision: int | None = Field(default=None, ge=0)
     multiple_values: bool = False
     password: bool = False
 
@@ -79,10 +81,22 @@ class Property(Model):
     placeholder: str | None = None
     required: bool = False
     no_data_expression: bool = False
-    options: list[Member] = []
+    options: list[Member] = Field(default=[])
     type_options: TypeOptions = TypeOptions()
     display_options: DisplayOptions = DisplayOptions()
     routing: Routing | None = None
+
+    @property
+    def members(self) -> list[Property]:
+        """The properties in a collection."""
+        return [one for one in self.options if isinstance(one, Property)]
+
+    def shows(self, siblings: Mapping[str, Any], top: Mapping[str, Any]) -> bool:
+        return all(
+            Rule(key, values, shows).allows(top.get(key[1:]) if key.startswith("/") else siblings.get(key))
+            for shows, conditions in ((True, self.display_options.show), (False, self.display_options.hide))
+            for key, values in conditions.items()
+        )
 
 
 Member = Annotated[
@@ -112,8 +126,8 @@ class NodeDescription(Model):
     version: int = Field(ge=1)
     description: str = ""
     properties: list[Property]
-    credentials: list[CredentialUse] = []
-    credential_types: list[CredentialType] = []
+    credentials: list[CredentialUse] = Field(default=[])
+    credential_types: list[CredentialType] = Field(default=[])
     """n8n keeps these in files of their own. Here a node is one file."""
     request_defaults: Request | None = None
     request_operations: Operations | None = None
@@ -121,9 +135,9 @@ class NodeDescription(Model):
     # These matter only to n8n's editor.
     subtitle: str | None = None
     icon: Any = None
-    group: list[str] = []
-    defaults: dict[str, Any] = {}
-    inputs: list[Literal["main"]] = ["main"]
-    outputs: list[Literal["main"]] = ["main"]
+    group: list[str] = Field(default=[])
+    defaults: dict[str, Any] = Field(default={})
+    inputs: list[Literal["main"]] = Field(default=["main"])
+    outputs: list[Literal["main"]] = Field(default=["main"])
     usable_as_tool: bool = True
     documentation_url: str | None = None

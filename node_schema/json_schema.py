@@ -78,7 +78,7 @@ def _condition(rules: list[Rule], siblings: dict[str, Json], *, implied: bool) -
 
 
 def _property(declared: Json) -> Json:
-    schema = {"title": declared["displayName"], **_value(declared)}
+    schema = {"title": declared["displayName"], **value_schema(declared)}
     if "description" in declared:
         schema["description"] = declared["description"]
     if (default := _default(declared)) is not None:
@@ -93,7 +93,7 @@ def _default(declared: Json) -> Any:
     return None if default == [] else default
 
 
-def _value(declared: Json) -> Json:
+def value_schema(declared: Json) -> Json:
     if declared["type"] == "collection":
         return _object(declared["options"])
     if declared["type"] == "fixedCollection":
@@ -114,7 +114,7 @@ def _fixed_collection(declared: Json) -> Json:
     forms = [*groups.values(), saved_form]
     members = {one["name"]: one for one in members_of(declared)}
     if is_list(declared) and members.keys() == {"name", "value"}:
-        names, values = _value(members["name"]), _value(members["value"])
+        names, values = value_schema(members["name"]), value_schema(members["value"])
         forms.insert(0, {"type": "object", "propertyNames": names, "additionalProperties": values})
     return {"anyOf": forms}
 

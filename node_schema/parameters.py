@@ -57,12 +57,20 @@ class Field:
     def read(self, value: Any, prefix: str, reading: Reading) -> Any:
         return self._read(value)
 
+    def rules_on_top(self, value: Any) -> list[Rule]:
+        """What the members that are set in this value ask of top-level properties."""
+        given = value if isinstance(value, dict) else {}
+        members = [one for one in members_of(self.declared) if not is_unset(given.get(one["name"]))]
+        return [rule._replace(key=rule.key[1:]) for one in members for rule in rules_of(one) if rule.key[:1] == "/"]
+
 
 class Collection(Field):
-    """Holds only what was given, as in n8n, except that `additionalOptions` is filled with its defaults."""
+    """Holds only what was given, as in n8n. `additionalOptions` also has the defaults that no routing would send."""
 
     def _compile(self) -> Any:
-        self.form = Form(self.declared["options"], filled=self.name == OPTIONS)
+        self.form = Form(
+            self.declared["options"], filled=lambda one: self.name == OPTIONS and "routing" not in one.declared
+        )
         return {}
 
     def read(self, value: Any, prefix: str, reading: Reading) -> Any:
@@ -79,11 +87,11 @@ class FixedCollection(Field):
 
     def read(self, value: Any, prefix: str, reading: Reading) -> Any:
         path = prefix + self.name
-        value = parse_json(value) if isinstance(value, str) else value
+        value = _parsed(value)
         if len(self.groups) == 1:
             [(name, form)] = self.groups.items()
             wrapped = isinstance(value, dict) and list(value) == [name] and isinstance(value[name], list | dict | None)
-            return self._read_group(form, value[name] if wrapped else value or None, path, reading)
+            return self._read_group(form, value[name] if wrapped else None if value == {} else value, path, reading)
         groups = {}
         for name, given in as_object(value).items():
             if name in self.groups:
@@ -119,10 +127,10 @@ _KINDS: dict[str, type[Field]] = {"collection": Collection, "fixedCollection": F
 class _Layout:
     """The fields that show for some values of the ones that steer, with their defaults."""
 
-    def __init__(self, shown: dict[str, Field], steering: dict[str, Any], filled: bool) -> None:
+    def __init__(self, shown: dict[str, Field], steering: dict[str, Any], filled: Callable[[Field], bool]) -> None:
         self.shown = shown
         self.steering = steering
-        self.defaults = {name: field.default for name, field in shown.items() if filled}
+        self.defaults = {name: field.default for name, field in shown.items() if filled(field)}
         self.mutable = [
             (name, deepcopy if _is_nested(default) else type(default))
             for name, default in self.defaults.items()
@@ -134,7 +142,7 @@ class _Layout:
 class Form:
     """Sibling properties. Most calls leave alone the fields that steer others, and use a layout made in advance."""
 
-    def __init__(self, properties: list[Json], *, filled: bool = True) -> None:
+    def __init__(self, properties: list[Json], *, filled: Callable[[Field], bool] = lambda _: True) -> None:
         self.fields = _steering_first([_KINDS.get(one["type"], Field)(one) for one in properties])
         self.names = {field.name for field in self.fields}
         self.is_pair = self.names == {"name", "value"}
@@ -142,13 +150,16 @@ class Form:
         self._steering = {rule.key for field in self.fields for rule in field.rules} | set(_top_keys(properties))
         self._usual = self._layout({}, Reading(True, lambda _: None, [], {}))
         self._follows_top = any(key.startswith("/") for key in self._steering)
-        self._unusual = self._steering | (self.names - self._usual.shown.keys())
+        looking_up = {one["name"] for one in properties if any(_top_keys([one]))}
+        self._unusual = self._steering | looking_up | (self.names - self._usual.shown.keys())
 
     def read(self, given: Mapping[str, Any], prefix: str, reading: Reading) -> Json:
         layout = self._usual
         if self._follows_top or not self._unusual.isdisjoint(given):
-            given = given if reading.saved else self._with_implied_switches(given)
             layout = self._layout(given, reading)
+            if not reading.saved and (implied := self._implied_switches(given, layout)):
+                given = {**given, **implied}
+                layout = self._layout(given, reading)
         if not prefix:
             reading.top = layout.steering
         values = layout.defaults.copy()
@@ -190,20 +201,17 @@ class Form:
                     steering[field.name] = _steering_value(field, given.get(field.name), reading)
         return _Layout(shown, steering, self._filled)
 
-    def _with_implied_switches(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+    def _implied_switches(self, given: Mapping[str, Any], layout: _Layout) -> dict[str, bool]:
         """A value that an unset boolean hides sets that boolean."""
-        switches = {field.name for field in self.fields if field.declared["type"] == "boolean"}
+        unset = {one.name for one in self.fields if one.declared["type"] == "boolean" and is_unset(given.get(one.name))}
         implied: dict[str, bool] = {}
         for field in reversed(self.fields):  # a switch may itself be behind a switch
-            if field.name in implied or not _is_empty(given.get(field.name), field):
-                for rule in field.rules:
-                    if (
-                        rule.key in switches
-                        and is_unset(given.get(rule.key))
-                        and rule.allows(True) != rule.allows(False)
-                    ):
-                        implied.setdefault(rule.key, rule.allows(True))
-        return {**given, **implied}
+            value = implied.get(field.name, given.get(field.name))
+            rules = [] if field.name in layout.shown or _is_empty(value, field) else field.rules
+            for rule in (*rules, *field.rules_on_top(value)):
+                if rule.key in unset and rule.allows(True) != rule.allows(False):
+                    implied.setdefault(rule.key, rule.allows(True))
+        return implied
 
     def _report_stray(self, name: Any, value: Any, layout: _Layout, prefix: str, reading: Reading) -> None:
         if reading.saved or len(reading.problems) >= _MOST_PROBLEMS:
@@ -272,8 +280,12 @@ def is_unset(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value)
 
 
+def _parsed(value: Any) -> Any:
+    return parse_json(value.rstrip() or "{}") if isinstance(value, str) else value
+
+
 def as_object(value: Any) -> Mapping[str, Any]:
-    value = parse_json(value) if isinstance(value, str) else value
+    value = _parsed(value)
     if not isinstance(value, dict | Mapping):
         raise Unreadable("must be an object")
     return value

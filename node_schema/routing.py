@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
 
@@ -11,19 +11,28 @@ class Model(BaseModel):
 
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
+    @field_validator("*")
+    @classmethod
+    def _refuse_null(cls, value: Any, info: ValidationInfo) -> Any:
+        """Descriptions are also read as plain JSON, where a key that is present has to hold something."""
+        if value is None and info.field_name != "default":
+            raise ValueError("must not be null")
+        return value
+
 
 class Request(Model):
     method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] | None = None
-    base_url: str | None = Field(None, alias="baseURL")
+    base_url: str | None = Field(default=None, alias="baseURL")
     url: str | None = None
     headers: dict[str, Any] = {}
     qs: dict[str, Any] = {}
     body: dict[str, Any] | None = None
-    as_json: Literal[True] = Field(True, alias="json")
+    array_format: Literal["brackets", "indices", "repeat", "comma"] | None = None
+    as_json: Literal[True] = Field(default=True, alias="json")
 
 
 class Send(Model):
-    type: Literal["body", "query"] | None = None
+    type: Literal["body", "query"] = "query"
     property: str | None = None
     property_in_dot_notation: bool = True
     value: Any = "={{$value}}"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from node_schema.routing import Routing
 
 SELECTORS = ("resource", "operation")
-_ONLY_RESOURCE = {"name": "resource", "type": "options", "default": "default", "options": [{"value": "default"}]}
+_ONLY_RESOURCE: Json = {"name": "resource", "type": "options", "default": "default", "options": [{"value": "default"}]}
 
 
 class Operation:
@@ -103,7 +103,7 @@ class Operation:
             self._move_into_place(given, reading)
         resolved = self.form.read(given, "", reading)
         if reading.problems:
-            raise ParameterError([(_as_given(path, values), message) for path, message in reading.problems])
+            raise ParameterError([(self._as_given(path, values), message) for path, message in reading.problems])
         resolved["resource"] = self.resource
         resolved["operation"] = self.operation
         return resolved
@@ -131,11 +131,13 @@ class Operation:
             return None
         return f"does not apply to {self}, only to {', '.join(others[:4])}{' and others' if others[4:] else ''}"
 
-
-def _as_given(path: str, values: Mapping[str, Any]) -> str:
-    """The path of an option that was given at the top level is at the top level."""
-    short = path.removeprefix(f"{OPTIONS}.")
-    return short if short.split("[")[0].split(".")[0] in values else path
+    def _as_given(self, path: str, values: Mapping[str, Any]) -> str:
+        """A problem's path as the caller wrote it: under an alias, or with an option at the top level."""
+        short = path.removeprefix(f"{OPTIONS}.")
+        name = short.split("[")[0].split(".")[0]
+        if name in values and name in self._movable:
+            return short
+        return next((alias for alias, own in self._aliases.items() if own == path and alias in values), path)
 
 
 class NodeSchema:
@@ -169,8 +171,9 @@ class NodeSchema:
     def operation(self, resource: Any = None, operation: Any = None) -> Operation:
         """The operation of these names, where None is the default."""
         try:
-            resource_name = resource or self._resource["default"]
-            return self.operations[resource_name, operation or self._selectors[resource_name]["default"]]
+            resource_name = self._resource["default"] if resource is None else resource
+            name = self._selectors[resource_name]["default"] if operation is None else operation
+            return self.operations[resource_name, name]
         except (KeyError, TypeError):  # another spelling, or no such operation
             resource_name = _select(self._resource, resource)
             return self.operations[resource_name, _select(self._selectors[resource_name], operation, resource_name)]
@@ -232,7 +235,7 @@ class NodeSchema:
 
 def _select(selector: Json, value: Any, resource: str | None = None) -> str:
     try:
-        return str((value and reader(selector)(value)) or selector["default"])
+        return str(reader(selector)("" if value is None else value) or selector["default"])
     except Unreadable as problem:
         where = f" for the resource {resource}" if resource else ""
         raise ParameterError([(selector["name"], f"{problem}{where}")]) from None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from node_schema.values import Json
 
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "eq": operator.eq,
     "not": operator.ne,
     "gt": operator.gt,
@@ -41,9 +41,19 @@ def _matches(value: Any, wanted: Any) -> bool:
         return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
     [(comparison, operand)] = wanted["_cnd"].items()
     try:
-        return bool(COMPARISONS[comparison](value, operand))
+        return bool(_COMPARISONS[comparison](value, operand))
     except TypeError:  # an unset number is neither above nor below anything
         return False
+
+
+def is_condition(wanted: Any) -> bool:
+    """Whether this is a plain value, or a comparison that can be run."""
+    try:
+        for sample in ("", 0):
+            _matches(sample, wanted)
+    except (KeyError, ValueError, AttributeError, re.error):
+        return False
+    return not isinstance(wanted, list)
 
 
 def rules_of(declared: Json) -> list[Rule]:
