@@ -1,0 +1,89 @@
+"""What `send` and `stream` give: views of an output item, with Python's names."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from connector.items import Item
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A file from an agent: its bytes, or a URL, which is never fetched. It can be sent on as it is."""
+
+    file_name: str | None
+    """The agent's own text, so not safe to use as a path."""
+    mime_type: str | None
+    size: int | None
+    data: bytes | None = field(repr=False)
+    url: str | None
+
+
+class _Key(Generic[T]):
+    """An attribute that is read from the item's `json` when asked for, so that an event costs nothing to wrap."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+
+    def __get__(self, view: "_View | None", owner: type) -> T:
+        if view is None:
+            return self  # type: ignore[return-value]
+        try:
+            return view.json[self._key]  # type: ignore[no-any-return]
+        except KeyError:
+            raise AttributeError(f"The chosen response_format has no {self._key}: read .json instead") from None
+
+
+class _View:
+    __slots__ = ("_item", "json")
+
+    text = _Key[str]("text")
+    state = _Key[str | None]("state")
+    task_id = _Key[str | None]("taskId")
+    context_id = _Key[str | None]("contextId")
+    data = _Key[list[Any]]("data")
+    question = _Key[str | None]("question")
+    status_text = _Key[str | None]("statusText")
+    timestamp = _Key[str | None]("timestamp")
+    _files = _Key[list[dict[str, Any]]]("files")
+
+    def __init__(self, item: Item) -> None:
+        self._item = item
+        self.json: dict[str, Any] = item["json"]
+        """The item's `json`, in the chosen `response_format`."""
+
+    @property
+    def files(self) -> list[File]:
+        return [self._file(entry) for entry in self._files]
+
+    def _file(self, entry: dict[str, Any]) -> File:
+        name = entry.get("binaryPropertyName")
+        data = self._item["binary"][name]["data"] if name else None
+        return File(entry["fileName"], entry["mimeType"], entry["size"], data, entry.get("url"))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.json!r})"
+
+
+class Answer(_View):
+    """The agent's whole answer in this turn. When `question` is set, send `task_id` and `context_id` back."""
+
+    __slots__ = ()
+
+    @property
+    def metadata(self) -> dict[str, Any] | None:
+        """How the answer was got, with `include_metadata=True`."""
+        return self.json.get("metadata")
+
+
+class Event(_View):
+    """One event of a stream. Clear what is shown when `reset` is true, then append `delta`: that is the answer."""
+
+    __slots__ = ()
+
+    event = _Key[str]("event")
+    delta = _Key[str]("delta")
+    reset = _Key[bool]("reset")
+    artifact_id = _Key[str | None]("artifactId")
+    final = _Key[bool]("final")

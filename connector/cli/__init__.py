@@ -1,0 +1,55 @@
+"""The `a2a-connector` command. A subcommand's module is imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from connector.cli.output import note
+from connector.errors import Code, ConnectorError
+
+_COMMANDS = {
+    "send": "Send a message to an agent and print its answer.",
+    "card": "Print an agent's card.",
+    "doctor": "Find out how an agent can be reached, and what is wrong with it.",
+    "call": "Run any operation of any node.",
+    "run": "Run a workflow that was exported from n8n.",
+    "serve": "Start the HTTP service and its console.",
+    "export": "Write the nodes as a package for n8n.",
+}
+_EXIT_CODES: dict[Code, int] = {
+    "invalid_parameters": 2,
+    "not_found": 2,
+    "unreachable": 3,
+    "unauthorized": 4,
+    "remote_auth": 4,
+    "timeout": 5,
+}
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ConnectorError as error:
+            note(f"Error: {error.message}", color="red")
+            ctx.exit(_EXIT_CODES.get(error.code, 1))
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="a2a-connector", prog_name="a2a-connector")
+def main() -> None:
+    """Call any A2A agent: a URL and a message go in, and the agent's answer comes out."""

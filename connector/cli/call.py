@@ -1,0 +1,56 @@
+"""`a2a-connector call`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from connector.cli.output import write_json
+from connector.cli.running import execute, nodes_option, with_executor_flags
+from connector.items import flat_json
+from connector.jobs import Job
+
+if TYPE_CHECKING:
+    from connector.executor import Executor
+
+
+@with_executor_flags
+@click.command()
+@click.argument("node")
+@click.argument("resource")
+@click.argument("operation")
+@click.argument("pairs", nargs=-1, metavar="[NAME=VALUE]...")
+@nodes_option
+def call(node: str, resource: str, operation: str, pairs: tuple[str, ...], **flags: Any) -> None:
+    """Run an operation and print its result as JSON.
+
+    Each NAME is a parameter or option of the node, or `credential`. Durations are milliseconds.
+
+    \b
+    Example: a2a-connector call a2a task wait agentUrl=http://127.0.0.1:8710/demo taskId=ID timeout=60000
+    """
+    parameters = _read_pairs(pairs, {"resource": resource, "operation": operation})
+    job = Job(node, parameters, credential=parameters.pop("credential", None))
+
+    async def work(executor: "Executor") -> Any:
+        results = [flat_json(item) for item in await executor.run(job)]
+        return results if _gives_list(executor, job.node, parameters) else results[0]
+
+    write_json(execute(flags, work))
+
+
+def _read_pairs(pairs: tuple[str, ...], parameters: dict[str, str]) -> dict[str, str]:
+    for position, pair in enumerate(pairs, 1):
+        name, equals, value = pair.partition("=")
+        if not (name and equals):  # the word is not quoted, since it may be half a secret
+            raise click.UsageError(f"Parameter {position} is not NAME=VALUE. Put quotes around a value with spaces.")
+        if name in parameters:
+            raise click.UsageError(f"{name!r} is given twice. Write a list as JSON, or with commas.")
+        parameters[name] = value
+    return parameters
+
+
+def _gives_list(executor: "Executor", node: str, parameters: dict[str, str]) -> bool:
+    schema = executor.registry.schema(node)
+    resolved = schema.resolve(parameters)
+    lists = schema.operation(resolved["resource"], resolved["operation"]).lists
+    return lists or resolved["additionalOptions"].get("streamProcessing") == "all"

@@ -1,0 +1,24 @@
+"""`a2a-connector card`."""
+
+from typing import Any
+
+import click
+
+from connector.cli.node_flags import declared_by, keywords_of, node_flags
+from connector.cli.output import write_json
+from connector.cli.running import execute, with_executor_flags
+from connector.keywords import agent_job
+
+
+@click.command()
+@click.argument("url")
+def card(url: str, extended: bool | None, trusted_keys: str | None, **flags: Any) -> None:
+    """Print the card of the agent at URL, as it is served."""
+    job = agent_job("getAgentCard", url, None, keywords_of(flags))
+    job.parameters = dict(job.parameters, extended=extended, trustedKeys=trusted_keys)
+    [item] = execute(flags, lambda executor: executor.run(job))
+    write_json(item["json"])
+
+
+card.params += node_flags(one for name, one in declared_by("getAgentCard").items() if name != "agentUrl")
+with_executor_flags(card)

@@ -1,0 +1,29 @@
+"""`a2a-connector export`."""
+
+from pathlib import Path
+
+import click
+
+from connector.cli.output import note
+from connector.cli.running import nodes_option
+from connector.errors import invalid
+
+
+@click.group()
+def export() -> None:
+    """Write the nodes as a package for a workflow engine."""
+
+
+@export.command()
+@click.argument("directory", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@nodes_option
+def n8n(directory: Path, nodes: Path | None) -> None:
+    """Write the community package n8n-nodes-a2a-connector into DIR."""
+    from connector.nodes.registry import Registry
+    from connector.workflow.export import export_n8n
+
+    try:
+        export_n8n(Registry(nodes).schemas(), directory)
+    except OSError as error:
+        raise invalid(str(directory), f"cannot be written: {error.strerror}", "Choose another folder.") from None
+    note(f"Wrote n8n-nodes-a2a-connector to {directory}")

@@ -1,0 +1,74 @@
+"""What the commands that make calls share: the flags that set up an executor, and its lifetime."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from connector.limits import Limits
+
+if TYPE_CHECKING:
+    from connector.executor import Executor
+
+T = TypeVar("T")
+Flags = dict[str, Any]
+
+nodes_option = click.option(
+    "--nodes",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    envvar="A2A_CONNECTOR_NODES",
+    help="A folder of your own node descriptions.",
+)
+save_option = click.option(
+    "--save",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    metavar="DIR",
+    help="Write the files of the result into this folder.",
+)
+
+
+def with_executor_flags(command: click.Command) -> click.Command:
+    """Adds the flags that `execute` takes. A limit's flag is not in the help, since the limit's error names it."""
+    command.params += [
+        click.Option(
+            ["--credentials"],
+            type=click.Path(path_type=Path),
+            metavar="FILE",
+            envvar="A2A_CONNECTOR_CREDENTIALS",
+            help="A JSON file of stored credentials.",
+        ),
+        click.Option(["--allow"], multiple=True, metavar="HOST_OR_CIDR", help="Connect only to these."),
+        click.Option(["--deny"], multiple=True, metavar="HOST_OR_CIDR", help="Never connect to these."),
+    ]
+    for limit in fields(Limits):
+        positive = (click.IntRange if limit.type is int else click.FloatRange)(min=0, min_open=True)
+        flag = f"--{limit.name.replace('_', '-')}"
+        command.params.append(click.Option([flag], type=positive, default=limit.default, hidden=True))
+    return command
+
+
+def execute(flags: Flags, work: "Callable[[Executor], Awaitable[T]]") -> T:
+    from connector.executor import Executor  # brings aiohttp, which `--help` does not need
+
+    async def session() -> T:
+        executor = Executor(
+            credentials=flags["credentials"],
+            nodes=flags.get("nodes"),
+            allow=flags["allow"],
+            deny=flags["deny"],
+            limits=limits_of(flags),
+        )
+        try:
+            return await work(executor)
+        finally:
+            await executor.close()
+
+    return asyncio.run(session())
+
+
+def limits_of(flags: Flags) -> Limits:
+    return Limits(**{limit.name: flags[limit.name] for limit in fields(Limits)})

@@ -1,0 +1,137 @@
+"""`a2a-connector send`."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from connector.answer import Answer
+from connector.cli.files import make_folder, read_text, save_files
+from connector.cli.live import Display, Pipe, Terminal
+from connector.cli.node_flags import declared_by, keywords_of, node_flags
+from connector.cli.output import note, write_json
+from connector.cli.running import Flags, execute, limits_of, save_option, with_executor_flags
+from connector.errors import ConnectorError, error_json
+from connector.items import Item, flat_json
+from connector.jobs import Job
+from connector.keywords import agent_job
+
+_GIVEN_OTHERWISE = ("agentUrl", "message", "useCustomJson", "includeFiles", "files")
+
+
+@click.command()
+@click.argument("url")
+@click.argument("text", required=False, metavar="[TEXT | -]")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="A file to send. May be repeated.")
+@click.option("--stream", is_flag=True, help="Write the answer as it arrives, in a pipe too.")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON; with --stream, each event on a line.")
+@save_option
+def send(url: str, text: str | None, stream: bool, as_json: bool, save: Path | None, **flags: Any) -> None:
+    """Send a message to the agent at URL and print its answer. With - for TEXT, the message is standard input."""
+    if text == "-":
+        text = read_text(sys.stdin.buffer, limits_of(flags))
+    make_folder(save)
+    is_shaped = (flags["response_format"] or "auto").lower() != "auto"
+    if as_json or is_shaped or flags["stream_processing"]:
+        mode = flags["stream_processing"] or ("all" if stream else None)
+        items = _send_for_json(_job(url, text, flags, mode), flags)
+    else:
+        items = _send_for_text(url, text, flags, stream=stream, saving=save is not None)
+    if save:
+        save_files(items, save)
+
+
+send.params += node_flags(
+    one for name, one in declared_by("send", "sendSubscribe").items() if name not in _GIVEN_OTHERWISE
+)
+with_executor_flags(send)
+
+
+def _job(url: str, text: str | None, flags: Flags, stream_mode: str | None) -> Job:
+    job = agent_job("sendSubscribe" if stream_mode else "send", url, text, keywords_of(flags))
+    if stream_mode:
+        job.parameters = dict(job.parameters, streamProcessing=stream_mode)
+    return job
+
+
+def _send_for_json(job: Job, flags: Flags) -> list[Item]:
+    """Each item is a line of its own. Gives those that have files."""
+    with_files: list[Item] = []
+    indent = 2 if sys.stdout.isatty() else None
+
+    async def show(items: list[Item]) -> None:
+        for item in items:
+            write_json(flat_json(item), indent=indent)
+        with_files.extend(item for item in items if "binary" in item)
+
+    try:
+        execute(flags, lambda executor: executor.run(job, show))
+    except ConnectorError as error:
+        write_json({"error": error_json(error)}, indent=indent)
+        raise
+    return with_files
+
+
+def _send_for_text(url: str, text: str | None, flags: Flags, *, stream: bool, saving: bool) -> list[Item]:
+    on_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    display = Terminal() if on_terminal else Pipe()
+    is_live = stream or (on_terminal and not flags["wait_mode"])
+    job = _job(url, text, flags, "final" if is_live else None)
+    job.watch = display.watch if is_live else None
+    try:
+        if isinstance(display, Terminal):
+            display.show_state("sending")
+        items = execute(flags, lambda executor: executor.run(job))
+    except ConnectorError as error:
+        display.end_line()
+        _report_progress(error, with_text=not (is_live and on_terminal))
+        raise
+    except KeyboardInterrupt:
+        display.end_line()
+        raise
+    answer = Answer(items[0])
+    _show(answer, display)
+    _report(answer, url, saving=saving, always=on_terminal)
+    return items
+
+
+def _show(answer: Answer, display: Display) -> None:
+    display.finish(answer.text)
+    if not answer.text:
+        for value in answer.data:
+            write_json(value)
+
+
+def _report(answer: Answer, url: str, *, saving: bool, always: bool) -> None:
+    """What the text does not show. In a pipe, a plain completed answer adds nothing."""
+    for file in answer.files:
+        if file.url:
+            note(f"File: {file.file_name or 'unnamed'} at {file.url}")
+        elif not saving:
+            note(f"File: {file.file_name or 'unnamed'} ({file.size} bytes). --save DIR keeps an answer's files.")
+    if answer.metadata:
+        note("\n".join(f"{name}: {value}" for name, value in answer.metadata.items()), "bright_black")
+    if answer.state in ("input-required", "auth-required"):
+        if answer.question and answer.question != answer.text:
+            note(answer.question)
+        ids = {"--task-id": answer.task_id, "--context-id": answer.context_id}
+        words = ["a2a-connector", "send", url, "YOUR ANSWER", *(f"{flag}={one}" for flag, one in ids.items() if one)]
+        note(f"{answer.state}: reply with\n  {shlex.join(words)}", "yellow")
+    elif always or answer.state != "completed":
+        extra = ["has data, which --json shows"] if answer.text and answer.data else []
+        note(" · ".join(_facts(answer) + extra), "bright_black")
+
+
+def _report_progress(error: ConnectorError, *, with_text: bool) -> None:
+    if error.partial_text and with_text:
+        note(f"The text so far:\n{error.partial_text}")
+    if error.task_id:
+        note(" · ".join(_facts(error)), "bright_black")
+
+
+def _facts(task: Answer | ConnectorError) -> list[str]:
+    ids = {"task": task.task_id, "context": task.context_id}
+    return [task.state or "unknown", *(f"{name} {one}" for name, one in ids.items() if one)]
