@@ -21,6 +21,8 @@ agent does, and words after the arguments are ignored:
 
 All stream and push. From 0.2 the extended card is named "Test agent, extended". From 0.3 the card declares the
 extensions urn:test:one and urn:test:two. On 1.0 the card under `url + "/acme"` names the tenant "acme".
+
+`FRAMEWORKS` has more names, for agents that a framework serves. They act as tests/agents/python/frameworks says.
 """
 
 import atexit
@@ -60,6 +62,20 @@ SDKS = {
     "js-1.0": Sdk("javascript", "1.0", _ALL[:2], ("@a2a-js/sdk@1.3.0", "express@5")),
     "js-0.3": Sdk("javascript", "0.3", _ALL[:2], ("@a2a-js/sdk@0.3.14", "express@5")),
 }
+FRAMEWORKS = {
+    "ag2": ("ag2[a2a]==1.2.1", "a2a-sdk[http-server]==1.4.1"),
+    "agent-framework": (
+        "agent-framework-a2a==1.0.0b261112",
+        "agent-framework-core==1.26.0",
+        "a2a-sdk[http-server]==1.4.1",
+    ),
+    "agno": ("agno[a2a,os]==3.1.10", "a2a-sdk==0.3.26"),
+    "fasta2a": ("fasta2a==2.1.1", "pydantic-ai-slim==2.82.0"),
+    "google-adk": ("google-adk[a2a]==2.17.1", "a2a-sdk==1.4.1"),
+    "langgraph": ("langgraph-api==0.16.7", "langgraph-runtime-inmem==0.36.7", "langgraph==1.3.6"),
+    "python-a2a": ("python-a2a==0.5.10", "starlette"),
+    "strands": ("strands-agents[a2a]==1.70.0", "a2a-sdk==0.3.26"),
+}
 
 
 @dataclass(frozen=True)
@@ -68,8 +84,8 @@ class Agent:
     """Serves the card, which lists every binding."""
     cardless_url: str
     """The same agent on a port that serves no card."""
-    endpoints: dict[str, str]
-    """By binding."""
+    endpoints: dict[str, str] | None
+    """An SDK's, by binding."""
     keys: dict | None
     """The JWK set that checks the card's signature, where the SDK can sign."""
 
@@ -95,31 +111,40 @@ def shared_agent(name):
 
 @contextmanager
 def own_agent(name):
-    sdk = SDKS[name]
-    environment = _installed(name)
+    language, packages, program = _recipe(name)
+    environment = _installed(name, language, packages)
     # Node looks for packages above a program's own folder, so the programs run from a copy inside the environment.
     with tempfile.TemporaryDirectory(dir=environment) as folder, Path(folder, "log").open("wb") as log:
-        shutil.copytree(ROOT / "tests" / "agents" / sdk.language, folder, dirs_exist_ok=True)
-        program = f"sdk_{sdk.version.replace('.', '_')}"
-        python = [environment / "bin" / "python", f"{program}.py"]
-        command = python if sdk.language == "python" else ["node", f"{program}.mjs"]
+        shutil.copytree(ROOT / "tests" / "agents" / language, folder, dirs_exist_ok=True)
+        python = [environment / "bin" / "python", "-m", program]
+        command = python if language == "python" else ["node", f"{program}.mjs"]
         # An agent also exits when its standard input closes, so it never outlives a test run that was killed.
         with subprocess.Popen(
             command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
         ) as process:
             try:
                 greeting = process.stdout.readline()
-                assert greeting, f"{name} did not start:\n{Path(log.name).read_text()}"
+                assert greeting, f"{name} did not start"
                 agent = Agent(**json.loads(greeting))
                 agent.runs("")  # returns once the server answers
+            except (AssertionError, OSError) as error:
+                error.add_note(Path(log.name).read_text())
+                raise
+            else:
                 yield agent
             finally:
                 process.kill()
 
 
-def _installed(name):
-    sdk = SDKS[name]
-    digest = hashlib.sha256(repr((sdk.packages, sys.version, sys.base_prefix)).encode()).hexdigest()[:10]
+def _recipe(name):
+    """An agent's language, packages and program."""
+    if sdk := SDKS.get(name):
+        return sdk.language, sdk.packages, f"sdk_{sdk.version.replace('.', '_')}"
+    return "python", (*FRAMEWORKS[name], "uvicorn"), f"frameworks.{name.replace('-', '_')}"
+
+
+def _installed(name, language, packages):
+    digest = hashlib.sha256(repr((packages, sys.version, sys.base_prefix)).encode()).hexdigest()[:10]
     environment = CACHE / "agents" / f"{name}-{digest}"
     environment.parent.mkdir(parents=True, exist_ok=True)
     with (environment.parent / f"{name}.lock").open("w") as lock:
@@ -127,18 +152,18 @@ def _installed(name):
         if not (environment / "installed").exists():
             shutil.rmtree(environment, ignore_errors=True)
             environment.mkdir()
-            _install(sdk, environment)
+            _install(language, packages, environment)
             (environment / "installed").touch()
     return environment
 
 
-def _install(sdk, environment):
-    if sdk.language == "python":
+def _install(language, packages, environment):
+    if language == "python":
         commands = [
             [UV, "venv", "--quiet", "--python", sys.executable, environment],
-            [UV, "pip", "install", "--quiet", "--python", environment, *sdk.packages],
+            [UV, "pip", "install", "--quiet", "--python", environment, *packages],
         ]
     else:
-        commands = [["npm", "install", "--prefix", environment, "--no-package-lock", "--no-audit", *sdk.packages]]
+        commands = [["npm", "install", "--prefix", environment, "--no-package-lock", "--no-audit", *packages]]
     for command in commands:
         subprocess.run(command, cwd=environment, check=True)

@@ -23,7 +23,11 @@ def url_of(listener):
 
 
 MAIN, CARDLESS = listen(), listen()
-URL = url_of(MAIN)
+PORT, URL = MAIN.getsockname()[1], url_of(MAIN)
+
+# The parent reads one line of standard output and no more, so all else that is printed joins the log.
+GREETING = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)
 
 
 def grpc_server():
@@ -44,9 +48,13 @@ def signing_key():
     return key, {"alg": "ES256", "kid": "test", "typ": "JOSE"}, {"keys": [public]}
 
 
-async def serve(app, endpoints, keys=None):
+async def serve(app, endpoints=None, keys=None, path=""):
+    """`path` is where the app has the agent."""
+
     async def front(scope, receive, send):
-        if scope["path"] == "/runs":
+        if scope["type"] == "lifespan":
+            answer = app
+        elif scope["path"] == f"{path}/runs":
             answer = JSONResponse(RUNS[Request(scope).query_params["text"]])
         elif "/.well-known/" in scope["path"] and scope["server"][1] == CARDLESS.getsockname()[1]:
             answer = PlainTextResponse("Not Found", 404)
@@ -55,8 +63,9 @@ async def serve(app, endpoints, keys=None):
         await answer(scope, receive, send)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    print(json.dumps({"url": URL, "cardless_url": url_of(CARDLESS), "endpoints": endpoints, "keys": keys}), flush=True)
-    await uvicorn.Server(uvicorn.Config(front, lifespan="off", log_level="warning")).serve([MAIN, CARDLESS])
+    agent = {"url": URL + path, "cardless_url": url_of(CARDLESS) + path, "endpoints": endpoints, "keys": keys}
+    print(json.dumps(agent), file=GREETING, flush=True)
+    await uvicorn.Server(uvicorn.Config(front, log_level="warning")).serve([MAIN, CARDLESS])
 
 
 def exit_with_parent():
