@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from graphlib import TopologicalSorter
 from typing import Any
 
 from node_schema.errors import Problem, suggestion
 from node_schema.values import Json, Unreadable, is_list, parse_json, reader
-from node_schema.visibility import Rule, members_of, rules_of
+from node_schema.visibility import Rule, members_of, rules_of, top_keys, top_rules_of
 
 OPTIONS = "additionalOptions"
 _MOST_PROBLEMS = 50
+_MOST_LAYOUTS = 64
 
 
 @dataclass(slots=True)
@@ -44,6 +46,7 @@ class Field:
         self.rules = rules_of(declared)
         self.required: bool = declared.get("required", False)
         self.default = self._compile()
+        self._top_rules = [(one["name"], rule) for one in members_of(declared) for rule in top_rules_of(one)]
 
     def _compile(self) -> Any:
         """Prepares `read`, and gives the default."""
@@ -60,8 +63,7 @@ class Field:
     def rules_on_top(self, value: Any) -> list[Rule]:
         """What the members that are set in this value ask of top-level properties."""
         given = value if isinstance(value, dict) else {}
-        members = [one for one in members_of(self.declared) if not is_unset(given.get(one["name"]))]
-        return [rule._replace(key=rule.key[1:]) for one in members for rule in rules_of(one) if rule.key[:1] == "/"]
+        return [rule for name, rule in self._top_rules if not is_unset(given.get(name))]
 
 
 class Collection(Field):
@@ -125,11 +127,10 @@ _KINDS: dict[str, type[Field]] = {"collection": Collection, "fixedCollection": F
 
 
 class _Layout:
-    """The fields that show for some values of the ones that steer, with their defaults."""
+    """Fields that show together, with their defaults."""
 
-    def __init__(self, shown: dict[str, Field], steering: dict[str, Any], filled: Callable[[Field], bool]) -> None:
-        self.shown = shown
-        self.steering = steering
+    def __init__(self, fields: tuple[Field, ...], filled: Callable[[Field], bool]) -> None:
+        self.shown = shown = {field.name: field for field in fields}
         self.defaults = {name: field.default for name, field in shown.items() if filled(field)}
         self.mutable = [
             (name, deepcopy if _is_nested(default) else type(default))
@@ -146,42 +147,42 @@ class Form:
         self.fields = _steering_first([_KINDS.get(one["type"], Field)(one) for one in properties])
         self.names = {field.name for field in self.fields}
         self.is_pair = self.names == {"name", "value"}
-        self._filled = filled
-        self._steering = {rule.key for field in self.fields for rule in field.rules} | set(_top_keys(properties))
+        self._layout_of = lru_cache(_MOST_LAYOUTS)(lambda fields: _Layout(fields, filled))
+        self._steering = {rule.key for field in self.fields for rule in field.rules} | set(top_keys(properties))
         self._usual = self._layout({}, Reading(True, lambda _: None, [], {}))
         self._follows_top = any(key.startswith("/") for key in self._steering)
-        looking_up = {one["name"] for one in properties if any(_top_keys([one]))}
-        self._unusual = self._steering | looking_up | (self.names - self._usual.shown.keys())
+        self._looking_up = {one["name"] for one in properties if any(top_keys([one]))}
+        self._unusual = self._steering | self._looking_up | (self.names - self._usual[0].shown.keys())
 
     def read(self, given: Mapping[str, Any], prefix: str, reading: Reading) -> Json:
-        layout = self._usual
+        layout, steering = self._usual
         if self._follows_top or not self._unusual.isdisjoint(given):
-            layout = self._layout(given, reading)
+            layout, steering = self._layout(given, reading)
             if not reading.saved and (implied := self._implied_switches(given, layout)):
                 given = {**given, **implied}
-                layout = self._layout(given, reading)
+                layout, steering = self._layout(given, reading)
         if not prefix:
-            reading.top = layout.steering
+            reading.top = steering
         values = layout.defaults.copy()
         for name, copy in layout.mutable:
             values[name] = copy(values[name])
         if reading.defaults and prefix == f"{OPTIONS}.":
             values.update((name, value) for name, value in reading.defaults.items() if name in values)
-        refused = self._read_given(given, layout, values, prefix, reading) if given else ()
+        refused = self._read_given(given, layout, steering, values, prefix, reading) if given else ()
         for name in layout.required:
             if values.get(name) in (None, []) and name not in refused:
                 reading.report(prefix + name, "is required")
         return values
 
     def _read_given(
-        self, given: Mapping[str, Any], layout: _Layout, values: Json, prefix: str, reading: Reading
+        self, given: Mapping[str, Any], layout: _Layout, steering: Json, values: Json, prefix: str, reading: Reading
     ) -> list[str]:
         """Puts what is set into `values`, and gives the names whose values were refused."""
         refused = []
         for name, value in given.items():
             field = layout.shown.get(name)
             if field is None:
-                self._report_stray(name, value, layout, prefix, reading)
+                self._report_stray(name, value, steering, prefix, reading)
             elif value is not None and not (isinstance(value, str) and not value):
                 try:
                     if (value := field.read(value, prefix, reading)) is not None:
@@ -191,18 +192,22 @@ class Form:
                     refused.append(name)
         return refused
 
-    def _layout(self, given: Mapping[str, Any], reading: Reading) -> _Layout:
+    def _layout(self, given: Mapping[str, Any], reading: Reading) -> tuple[_Layout, Json]:
+        """What shows for these values, and the values that decided it."""
         shown: dict[str, Field] = {}
         steering = {f"/{name}": value for name, value in reading.top.items()}
         for field in self.fields:
-            if field.name not in shown and all(rule.allows(steering.get(rule.key)) for rule in field.rules):
-                shown[field.name] = field
-                if field.name in self._steering:
-                    steering[field.name] = _steering_value(field, given.get(field.name), reading)
-        return _Layout(shown, steering, self._filled)
+            if field.name in shown or (field.rules and _hiding(field.rules, steering)):
+                continue
+            shown[field.name] = field
+            if field.name in self._steering:
+                steering[field.name] = _steering_value(field, given.get(field.name), reading)
+        return self._layout_of(tuple(shown.values())), steering
 
     def _implied_switches(self, given: Mapping[str, Any], layout: _Layout) -> dict[str, bool]:
         """A value that an unset boolean hides sets that boolean."""
+        if given.keys() <= layout.shown.keys() and self._looking_up.isdisjoint(given):
+            return {}
         unset = {one.name for one in self.fields if one.declared["type"] == "boolean" and is_unset(given.get(one.name))}
         implied: dict[str, bool] = {}
         for field in reversed(self.fields):  # a switch may itself be behind a switch
@@ -213,13 +218,13 @@ class Form:
                     implied.setdefault(rule.key, rule.allows(True))
         return implied
 
-    def _report_stray(self, name: Any, value: Any, layout: _Layout, prefix: str, reading: Reading) -> None:
+    def _report_stray(self, name: Any, value: Any, steering: Json, prefix: str, reading: Reading) -> None:
         if reading.saved or len(reading.problems) >= _MOST_PROBLEMS:
             return
         path = prefix + ascii(name)[1:-1][:100] if isinstance(name, str) else f"{prefix}{name!r}"
         if hidden := next((field for field in self.fields if field.name == name), None):
             if not _is_empty(value, hidden):
-                reading.report(path, _why_hidden(hidden.rules, layout.steering))
+                reading.report(path, _why_hidden(hidden.rules, steering))
         elif prefix in ("", f"{OPTIONS}.") and (elsewhere := reading.elsewhere(name)):
             if not is_unset(value):
                 reading.report(path, elsewhere)
@@ -244,14 +249,6 @@ def _steering_first(fields: list[Field]) -> list[Field]:
     return sorted(fields, key=lambda field: depth[field.name])
 
 
-def _top_keys(properties: list[Json]) -> Iterator[str]:
-    """The top-level names on which the properties inside these depend."""
-    for declared in properties:
-        members = members_of(declared)
-        yield from (rule.key[1:] for member in members for rule in rules_of(member) if rule.key.startswith("/"))
-        yield from _top_keys(members)
-
-
 def _steering_value(field: Field, value: Any, reading: Reading) -> Any:
     try:
         value = None if is_unset(value) else field.read(value, "", reading)
@@ -260,8 +257,12 @@ def _steering_value(field: Field, value: Any, reading: Reading) -> Any:
     return field.default if value is None else value
 
 
-def _why_hidden(rules: list[Rule], steering: Mapping[str, Any]) -> str:
-    key = next(rule.key for rule in rules if not rule.allows(steering.get(rule.key)))
+def _hiding(rules: list[Rule], steering: Json) -> list[str]:
+    return [rule.key for rule in rules if not rule.allows(steering.get(rule.key))]
+
+
+def _why_hidden(rules: list[Rule], steering: Json) -> str:
+    key = _hiding(rules, steering)[0]
     value = steering.get(key)
     state = "not set" if value is None else str(value).lower() if isinstance(value, bool) else "as given"
     return f"does not apply while {key.removeprefix('/')} is {state}"

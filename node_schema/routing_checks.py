@@ -1,15 +1,19 @@
 """Checks that the routing engine can run every operation of a description."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from node_schema.errors import Problem, suggestion
 from node_schema.schema import NodeSchema, Operation
 from node_schema.templates import Lookup, parse
+from node_schema.tree import nested, routings_in
 from node_schema.values import Json, is_list
 
 Roots = Mapping[str, Collection[str] | None]
 """What a template may look into, each with the names that it has, or None for any."""
+
+_WHOLE_URL = re.compile(r"=?https?://|=\{\{\s*\$credentials", re.IGNORECASE)
 
 
 def routing_problems(description: Json, schema: NodeSchema) -> Iterator[Problem]:
@@ -19,28 +23,16 @@ def routing_problems(description: Json, schema: NodeSchema) -> Iterator[Problem]
     }
     for key in ("requestDefaults", "requestOperations"):
         yield from _template_problems(description.get(key), key, roots)
-    for path, routing in _routings(description["properties"], "properties"):
+    for path, routing in routings_in(description["properties"], "properties"):
         yield from _template_problems(routing, path, roots | {"$value": None})
-    for path, member in _members(description["properties"], "properties"):
+    for path, member in nested(description["properties"], "properties"):
         if member.get("type") == "fixedCollection" and is_list(member):
-            for inner, _ in _routings(member["options"], f"{path}.options"):
+            for inner, _ in routings_in(member["options"], f"{path}.options"):
                 yield inner, "is not supported inside a repeated group: send the whole list from the fixedCollection"
     for index, kind in enumerate(description.get("credentialTypes", [])):
         fields = {"$credentials": {one["name"] for one in kind["properties"]}}
         yield from _template_problems(kind.get("authenticate"), f"credentialTypes[{index}].authenticate", fields)
     yield from _coverage_problems(description, schema)
-
-
-def _members(members: list[Json], path: str) -> Iterator[tuple[str, Json]]:
-    """Every property, option and group, at any depth, with its path."""
-    for index, member in enumerate(members):
-        yield f"{path}[{index}]", member
-        for key in ("options", "values"):
-            yield from _members(member.get(key, []), f"{path}[{index}].{key}")
-
-
-def _routings(members: list[Json], path: str = "") -> Iterator[tuple[str, Json]]:
-    return ((f"{where}.routing", one["routing"]) for where, one in _members(members, path) if "routing" in one)
 
 
 def _template_problems(value: Any, path: str, roots: Roots) -> Iterator[Problem]:
@@ -92,10 +84,10 @@ def _operation_problems(operation: Operation, description: Json) -> Iterator[str
         return
     resources = [option for one in description["properties"] if one["name"] == "resource" for option in one["options"]]
     chosen = [*(one for one in resources if one["value"] == operation.resource), operation.option]
-    routings = [routing for _, routing in _routings([*chosen, *operation.declared])]
+    routings = [routing for _, routing in routings_in([*chosen, *operation.declared])]
     requests = [description.get("requestDefaults", {}), *(one.get("request", {}) for one in routings)]
-    if not any(one.get("baseURL") or one.get("url", "").lstrip("=").startswith(("http", "{{")) for one in requests):
-        yield "needs a whole URL in request.url, or a baseURL in requestDefaults"
+    if not any(one.get("baseURL") or _WHOLE_URL.match(one.get("url", "")) for one in requests):
+        yield "needs a baseURL, or a request.url that starts with http or with an address from $credentials"
     switched = any("paginate" in one.get("send", {}) for one in routings)
     paged = any("operations" in one for one in routings)
     if paged and not switched:

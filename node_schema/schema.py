@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from node_schema import json_schema
 from node_schema.errors import ParameterError
 from node_schema.parameters import OPTIONS, Form, Reading, as_object, is_unset
+from node_schema.tree import routings_in
 from node_schema.values import Json, Unreadable, reader
 from node_schema.visibility import members_of, narrowed
 
@@ -64,7 +65,7 @@ class Operation:
     @cached_property
     def lists(self) -> bool:
         """Whether the flat route answers with an array, whatever the count."""
-        routings = [one["routing"] for one in (self.option, *self.declared) if "routing" in one]
+        routings = [routing for _, routing in routings_in([self.option, *self.declared])]
         splits = any(one.get("output", {}).get("postReceive") or "paginate" in one.get("send", {}) for one in routings)
         return bool(self.option.get("lists", splits))
 

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from node_schema.values import Json
@@ -62,6 +62,19 @@ def rules_of(declared: Json) -> list[Rule]:
         for kind, conditions in declared.get("displayOptions", {}).items()
         for key, values in conditions.items()
     ]
+
+
+def top_rules_of(declared: Json) -> list[Rule]:
+    """A member's rules on top-level properties, without their slash."""
+    return [rule._replace(key=rule.key[1:]) for rule in rules_of(declared) if rule.key.startswith("/")]
+
+
+def top_keys(properties: list[Json]) -> Iterator[str]:
+    """The top-level names on which the properties inside these depend."""
+    for declared in properties:
+        members = members_of(declared)
+        yield from (rule.key for member in members for rule in top_rules_of(member))
+        yield from top_keys(members)
 
 
 def narrowed(properties: list[Json], known: Mapping[str, Any], *, top: bool = True) -> list[Json]:

@@ -1,11 +1,14 @@
 """The built-in descriptions against the contract."""
 
+import copy
 import subprocess
 import sys
 
 import pytest
 
 from node_schema import BUILTIN, ParameterError, load_builtin
+from node_schema.completion import SHARED_OPTIONS
+from tests.support.descriptions import load
 
 SEND = {"agentUrl": "http://agent", "message": "hi"}
 
@@ -185,6 +188,17 @@ def test_every_operation_is_well_formed_and_has_help_and_the_shared_options(name
         names = [one.name for one in operation.properties]
         assert len(set(names)) == len(names)
         assert all(member.description for one in operation.properties for member in (one, *one.members))
+
+
+@pytest.mark.parametrize("name", BUILTIN)
+def test_a_built_in_description_passes_the_checks_of_a_users_own(tmp_path, name):
+    declared = copy.deepcopy(load_builtin(name).json) | {"name": "thing", "credentialTypes": []}
+    options = declared["properties"][-1]
+    options["options"] = [one for one in options["options"] if one["name"] not in SHARED_OPTIONS]
+    for selector in (one for one in declared["properties"] if one["name"] == "operation"):
+        for option in selector["options"]:
+            option.setdefault("routing", {"request": {"url": "http://127.0.0.1/in-place-of-python"}})
+    assert load(tmp_path, declared).operations.keys() == load_builtin(name).operations.keys()
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def with_operations(*options, default="a"):
         (with_operations("a", "a"), "properties[0].options[1].value", "twice"),
         (with_operations("b", default=""), "properties[0]", "as its default"),
         (description(requestDefaults={}), RUN, "baseURL"),
+        ({**calling("={{$parameter.id}}/run"), "requestDefaults": {}}, RUN, "baseURL"),
         (description(routing={"send": {"preSend": []}}), f"{RUN}.send.preSend", "not supported"),
         (description(routing={"request": {"method": "TRACE"}}), f"{RUN}.request.method", "must be 'GET'"),
         (

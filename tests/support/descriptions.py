@@ -37,3 +37,7 @@ def load(directory, declared):
     (directory / "thing.json").write_text(json.dumps(declared))
     [schema] = load_directory(directory)
     return schema
+
+
+def root_property(name):
+    return {"postReceive": [{"type": "rootProperty", "properties": {"property": name}}]}

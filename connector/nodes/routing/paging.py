@@ -43,7 +43,7 @@ class Pager:
         self.next: Draft | None = self.first
 
     def add(self, asked: Draft, page: Page) -> None:
-        results = self._results_in(page.body)
+        results = self._results_in(page.body) if page.size or not self._roots else []
         self.results += results
         del self.results[self._plan.max_results or len(self.results) :]
         self._limits.check_item_count(len(self.results))

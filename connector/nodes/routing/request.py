@@ -103,10 +103,14 @@ def _filled_url(template: str, scope: Scope, *, base: bool) -> str:
 
 def _segment(lookup: Lookup, scope: Scope, before: str) -> str:
     value = as_text(lookup.value(scope))
-    # Without its id, a request for one thing would go to the whole collection.
-    if not value and "?" not in before and before[-1:] in ("", "/") and lookup.root != "$response":
-        raise invalid(".".join(lookup.steps) or lookup.root, "is required, since it is part of the request's path")
-    return value.replace(".", "%2E") if value in (".", "..") else quote(value, safe="")
+    if "?" not in before and before[-1:] in ("", "/"):
+        name = ".".join(lookup.steps) or lookup.root
+        # Without its id, a request for one thing would go to the whole collection.
+        if not value and lookup.root != "$response":
+            raise invalid(name, "is required, since it is part of the request's path")
+        if value in (".", ".."):  # servers resolve these even when they are escaped
+            raise invalid(name, f"cannot be {value!r}, which would change the request's path")
+    return quote(value, safe="")
 
 
 def _merged(earlier: Any, later: Any) -> Any:
