@@ -1,0 +1,92 @@
+"""`a2a-connector serve`. The service is imported only when it runs, so that `--help` stays quick."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from connector.limits import Limits
+from connector.service.settings import PREFIX, TOKEN_VARIABLE, Settings
+
+_KEY_VARIABLE = f"{PREFIX}ENCRYPTION_KEY"
+_DEEPEST = 240  # orjson writes 255 levels, and a reply wraps the data in some of its own
+_USUAL = Settings()
+
+
+class _Amount(click.FloatRange):
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+_POSITIVE = _Amount(min=0, min_open=True)
+_COUNT = click.IntRange(min=1)
+_LEVEL = click.Choice(["info", "warning", "error"], case_sensitive=False)
+
+
+def _flag(name: str, help: str, **more: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """An option that is also a variable, with the default of the setting or limit of the same name."""
+    key = name.replace("-", "_")
+    more.setdefault("default", getattr(_USUAL.limits, key, getattr(_USUAL, key, None)))
+    return click.option(f"--{name}", envvar=PREFIX + key.upper(), show_default=True, help=help, **more)
+
+
+@click.command(
+    epilog=f"Each flag is also a variable: --max-items is {PREFIX}MAX_ITEMS. Two secrets are variables only: "
+    f"{TOKEN_VARIABLE}, which callers must then send as a bearer token, and {_KEY_VARIABLE}, for stored executions."
+)
+@_flag("host", "The address to listen on. Any but loopback needs a token.")
+@_flag("port", "The port to listen on; 0 takes a free one.", type=click.IntRange(0, 65535), metavar="PORT")
+@_flag("demo", "Also serve the demo agent, at /demo.", is_flag=True)
+@_flag("data-dir", "Where executions are stored.", type=click.Path(file_okay=False, path_type=Path))
+@_flag("nodes", "A folder of your own node descriptions.", type=click.Path(True, file_okay=False, path_type=Path))
+@_flag("credentials", "A JSON file of stored credentials.", type=click.Path(dir_okay=False, path_type=Path))
+@_flag("allow", "Reach only these hosts. May be repeated.", multiple=True, metavar="HOST_OR_CIDR")
+@_flag("deny", "Never reach these hosts. May be repeated.", multiple=True, metavar="HOST_OR_CIDR")
+@_flag("database-url", "Store executions in this PostgreSQL database.", metavar="URL")
+@_flag("public-url", "Where agents can reach this service, to push news of executions.", metavar="URL")
+@_flag("retention-days", "How long a finished execution is kept.", type=_POSITIVE)
+@_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=_Amount(min=0))
+@_flag("log-level", "`warning` leaves out the line for each call.", default="info", type=_LEVEL)
+@_flag("max-megabytes", "The largest request, reply or collected stream.", type=_POSITIVE)
+@_flag("max-depth", "The deepest JSON.", type=click.IntRange(10, _DEEPEST), metavar="COUNT")
+@_flag("max-items", "The most items in a request.", type=_COUNT, metavar="COUNT")
+@_flag("max-calls", "The most calls in flight.", type=_COUNT, metavar="COUNT")
+@_flag("expression-seconds", "The time for one expression.", type=_POSITIVE)
+@_flag("expression-megabytes", "The memory for one expression.", type=_COUNT, metavar="COUNT")
+def serve(allow: tuple[str, ...], deny: tuple[str, ...], log_level: str, **values: Any) -> None:
+    """Run the HTTP service and its console."""
+    from connector.service.process import run
+
+    limits = Limits(**{one.name: values.pop(one.name) for one in fields(Limits)})
+    token, key = (os.environ.get(name, "").strip() or None for name in (TOKEN_VARIABLE, _KEY_VARIABLE))
+    settings = Settings(
+        allow=_entries(allow), deny=_entries(deny), limits=limits, token=token, encryption_key=key, **values
+    )
+    run(settings, log_level, lambda url: click.echo(_welcome(url, settings)))
+
+
+def _entries(given: tuple[str, ...]) -> tuple[str, ...]:
+    """A variable lists its entries with commas or spaces. An empty one is kept, for the policy to refuse."""
+    return tuple(entry for text in given for entry in text.replace(",", " ").split()) or given
+
+
+def _welcome(url: str, settings: Settings) -> str:
+    greeting = f"a2a-connector is listening on {url} (open it in a browser for the console)"
+    if not settings.demo:
+        return greeting
+    words = ["curl", f"'{url}/v1/nodes/a2a/agent/send'" if "[" in url else f"{url}/v1/nodes/a2a/agent/send"]
+    if any(os.environ.get(name) for name in ("http_proxy", "all_proxy", "ALL_PROXY")):
+        words.append("--noproxy '*'")
+    if settings.token:
+        words.append(f'-H "Authorization: Bearer ${TOKEN_VARIABLE}"')
+    words.append("-H 'Content-Type: application/json'")
+    words.append(f"""-d '{{"agentUrl": "{url}/demo", "message": "To be, or not to be"}}'""")
+    return f"{greeting}\n\nAsk the demo agent:\n\n  {' '.join(words)}\n"

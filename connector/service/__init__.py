@@ -1,0 +1,1 @@
+"""The HTTP service: routes, guards, telemetry and the OpenAPI document."""

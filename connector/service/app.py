@@ -1,0 +1,89 @@
+"""Puts the service together, and runs it."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from aiohttp import web
+from yarl import URL
+
+from connector.errors import ConnectorError
+from connector.executor import Executor
+from connector.service import guards, node_routes, routes
+from connector.service.front import FRONT, Front
+from connector.service.keys import EXECUTOR, SETTINGS
+from connector.service.settings import Settings
+from connector.service.telemetry import Telemetry, add_request_id
+
+_BACKLOG = 4096  # an engine opens a connection for each item, all at once
+_LAST_WORDS_SECONDS = 1
+
+
+def create_app(settings: Settings) -> web.Application:
+    telemetry = Telemetry()
+    executor = Executor(
+        credentials=settings.credentials,
+        nodes=settings.nodes,
+        allow=settings.allow,
+        deny=settings.deny,
+        limits=settings.limits,
+        observer=telemetry.observe,
+    )
+    telemetry.metrics.watch("a2a_connector_calls_in_flight", "Calls that are running.", lambda: executor.in_flight)
+    front = Front(settings, telemetry)
+    app = web.Application(middlewares=[front.middleware])
+    app[SETTINGS], app[EXECUTOR], app[FRONT] = settings, executor, front
+    app.cleanup_ctx.append(_closing_executor)  # added first, so closed after all that use it
+    app.on_response_prepare.append(add_request_id)
+    app.add_routes([*node_routes.routes, *routes.routes, web.get("/metrics", telemetry.metrics.serve)])
+    if settings.demo:
+        from connector.demo import agent
+
+        app.add_subapp(guards.DEMO, agent.create_app())
+    return app
+
+
+async def _closing_executor(app: web.Application) -> AsyncIterator[None]:
+    yield
+    await app[EXECUTOR].close()
+
+
+@asynccontextmanager
+async def listening(app: web.Application) -> AsyncIterator[str]:
+    """Serves the application and gives its URL. On the way out it drains."""
+    settings = app[SETTINGS]
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=_LAST_WORDS_SECONDS)
+    try:
+        await runner.setup()
+        site = await _listen(runner, settings)
+        yield _url(*runner.addresses[0][:2])
+        await site.stop()
+        await _drain(app)
+    finally:
+        app[FRONT].interrupt()
+        await runner.cleanup()
+
+
+async def _listen(runner: web.AppRunner, settings: Settings) -> web.TCPSite:
+    site = web.TCPSite(runner, settings.host, settings.port, backlog=_BACKLOG)
+    try:
+        await site.start()
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        reason = os.strerror(number) if number > 0 else "it is not an address of this machine"
+        cause = f"Cannot listen on {settings.host}, port {settings.port}: {reason}"
+        raise ConnectorError("conflict", cause, "Choose another --port or --host.") from None
+    return site
+
+
+async def _drain(app: web.Application) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(app[SETTINGS].drain_seconds):
+            await app[FRONT].drain()
+            await app[EXECUTOR].ledger.drain()
+
+
+def _url(address: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return str(URL.build(scheme="http", host=reachable, port=port))

@@ -1,0 +1,64 @@
+"""Who may use the service: holders of the token or, when there is none, programs on this machine."""
+
+import hmac
+from urllib.parse import urlsplit
+
+from aiohttp import hdrs, web
+
+from connector.errors import ConnectorError
+from connector.service.settings import TOKEN_VARIABLE, Settings, is_loopback
+
+DEMO = "/demo"
+_PUSH = "/v1/push/"  # the secret in the path is the agent's proof
+_OPEN = ("/", "/healthz", "/console")
+
+
+def admit(request: web.Request, route: str, settings: Settings) -> None:
+    """`route` is the pattern that matched, so no spelling of a path can pass for an open one."""
+    if route.startswith(_PUSH):
+        return
+    if not settings.token:
+        _check_host(request)
+        _check_origin(request)
+    elif _has_token(request, settings.token) or route in _OPEN or route.startswith("/console/"):
+        return
+    elif route.startswith(DEMO) and _is_from_this_machine(request):  # the connector itself calls the demo agent
+        _check_origin(request)
+    else:
+        hint = f"Send the value of {TOKEN_VARIABLE} in the header `Authorization: Bearer TOKEN`."
+        raise ConnectorError("unauthorized", "The service's token is missing or wrong", hint)
+
+
+def _has_token(request: web.Request, token: str) -> bool:
+    scheme, _, given = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    return scheme.lower() == "bearer" and given.isascii() and hmac.compare_digest(given.strip(), token)
+
+
+def _is_from_this_machine(request: web.Request) -> bool:
+    own_address = request.get_extra_info("sockname", (None,))[0]
+    proxied = hdrs.FORWARDED in request.headers or hdrs.X_FORWARDED_FOR in request.headers
+    return request.remote == own_address and not proxied
+
+
+def _check_host(request: web.Request) -> None:
+    """A page can point its own name at 127.0.0.1, but it cannot change the name in `Host`."""
+    try:
+        host = urlsplit(f"//{request.host}").hostname or ""
+    except ValueError:
+        host = ""
+    if not is_loopback(host):
+        raise ConnectorError(
+            "unauthorized",
+            "Without a token, the service answers only when Host is localhost or a loopback address",
+            f"Call it by such a name, or set {TOKEN_VARIABLE}.",
+        )
+
+
+def _check_origin(request: web.Request) -> None:
+    origin = request.headers.get(hdrs.ORIGIN)
+    if origin is not None and origin.partition("://")[2].lower() != request.host.lower():
+        raise ConnectorError(
+            "unauthorized",
+            "The request comes from a web page of another origin",
+            "Call the service from a server, or from its own console.",
+        )

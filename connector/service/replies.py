@@ -1,0 +1,93 @@
+"""Replies: one JSON value, the contract's error, or a stream of server-sent events."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from aiohttp import hdrs, web
+
+from connector.errors import FAILED_DEPENDENCY, ConnectorError, error_json, http_status
+from connector.executor import Executor
+from connector.items import Item, item_json
+from connector.jobs import Job
+
+EVENT_STREAM = "text/event-stream"
+
+_STREAM = "connector.events"
+_STREAM_HEADERS = {"Content-Type": EVENT_STREAM, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+_FIRST_PING_SECONDS = 1
+_PING_SECONDS = 15  # proxies close a connection that stays silent, commonly after 60 s
+_ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+
+
+def json_reply(value: Any, status: int = 200) -> web.Response:
+    return web.Response(body=orjson.dumps(value), status=status, content_type="application/json")
+
+
+def error_reply(error: ConnectorError, *, with_items: bool = False) -> web.Response:
+    finished = {"items": [item_json(item) for item in error.items]} if with_items else {}
+    reply = json_reply({"error": error_json(error), **finished}, http_status(error))
+    reply.headers.update(_ERROR_HEADERS.get(reply.status, {}))
+    return reply
+
+
+async def fail(request: web.Request, error: ConnectorError) -> web.StreamResponse:
+    """A caller who asked for events gets the error as one, unless it is a refusal and the stream has not begun."""
+    stream: _EventStream | None = request.get(_STREAM)
+    refusal = http_status(error) < FAILED_DEPENDENCY or error.code == "overloaded"
+    if stream is None or (refusal and not stream.response.prepared):
+        return error_reply(error, with_items=request.path.endswith("/execute"))
+    with suppress(ConnectionError):
+        await stream.write(_event(b"error", {"error": error_json(error)}))
+    return stream.response
+
+
+def wants_events(request: web.Request) -> bool:
+    return EVENT_STREAM in request.headers.get(hdrs.ACCEPT, "").lower()
+
+
+async def stream_items(
+    request: web.Request, executor: Executor, job: Job, shape: Callable[[Item], Any]
+) -> web.StreamResponse:
+    """Runs the job, with an `item` event for each item as it is ready, and then `done`."""
+    stream = request[_STREAM] = _EventStream(request)
+
+    async def emit(items: list[Item]) -> None:
+        await stream.write(b"".join([_event(b"item", shape(item)) for item in items]))
+
+    pings = asyncio.create_task(stream.keep_alive())
+    try:
+        await executor.run(job, emit)
+    finally:
+        pings.cancel()
+    await stream.write(_event(b"done", {}))
+    return stream.response
+
+
+def _event(name: bytes, data: Any) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (name, orjson.dumps(data))
+
+
+class _EventStream:
+    """Begins with the first write, so that until then a refusal can still have its own HTTP status."""
+
+    def __init__(self, request: web.Request) -> None:
+        self.response = web.StreamResponse(headers=_STREAM_HEADERS)
+        self._request = request
+        self._turn = asyncio.Lock()
+
+    async def write(self, text: bytes) -> None:
+        """Waits while the reader is behind, and so holds back the stream that feeds this one."""
+        async with self._turn:
+            if not self.response.prepared:
+                await self.response.prepare(self._request)
+            await self.response.write(text)
+
+    async def keep_alive(self) -> None:
+        await asyncio.sleep(_FIRST_PING_SECONDS)
+        with suppress(ConnectionError):
+            while True:
+                await self.write(b": ping\n\n")
+                await asyncio.sleep(_PING_SECONDS)

@@ -1,0 +1,47 @@
+"""The routes that belong to no node: workflows, doctor and health."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from aiohttp import web
+
+from connector.items import item_json
+from connector.service.bodies import idempotency_key, read_json
+from connector.service.keys import EXECUTOR
+from connector.service.models import WorkflowBody
+from connector.service.replies import json_reply
+
+routes = web.RouteTableDef()
+
+
+@routes.post("/v1/workflows/run")
+async def workflow(request: web.Request) -> web.Response:
+    from connector.workflow import run_workflow
+
+    values = await read_json(request)
+    body = WorkflowBody.read(values)
+    result = await _once(
+        request, values, lambda: run_workflow(request.app[EXECUTOR], body.workflow, body.items, body.credentials)
+    )
+    nodes = {name: [item_json(item) for item in items] for name, items in result["nodes"].items()}
+    return json_reply({"items": [item_json(item) for item in result["items"]], "nodes": nodes})
+
+
+@routes.post("/v1/doctor")
+async def doctor(request: web.Request) -> web.Response:
+    values = await read_json(request)
+    parameters = {name: value for name, value in values.items() if name != "credential"}
+    return json_reply(
+        await _once(request, values, lambda: request.app[EXECUTOR].doctor(parameters, values.get("credential")))
+    )
+
+
+@routes.get("/healthz")
+async def health(request: web.Request) -> web.Response:
+    return json_reply({"status": "ok"})
+
+
+async def _once(request: web.Request, values: Any, action: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    if key := idempotency_key(request):
+        return await request.app[EXECUTOR].ledger.once(key, [request.path, values], action)
+    return await action()
