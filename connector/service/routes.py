@@ -1,14 +1,15 @@
-"""The routes that belong to no node: workflows, doctor and health."""
+"""The routes that belong to no node: workflows, doctor, OpenAPI and health."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from aiohttp import web
+from aiohttp import hdrs, web
 
 from connector.items import item_json
 from connector.service.bodies import idempotency_key, read_json
-from connector.service.keys import EXECUTOR
+from connector.service.keys import EXECUTOR, SETTINGS
 from connector.service.models import WorkflowBody
+from connector.service.openapi import build_document
 from connector.service.replies import json_reply
 
 routes = web.RouteTableDef()
@@ -34,6 +35,15 @@ async def doctor(request: web.Request) -> web.Response:
     return json_reply(
         await _once(request, values, lambda: request.app[EXECUTOR].doctor(parameters, values.get("credential")))
     )
+
+
+@routes.get("/openapi.json")
+async def openapi(request: web.Request) -> web.Response:
+    """Tools that import the document need a whole URL in it, so it names the one that it was fetched from."""
+    settings = request.app[SETTINGS]
+    scheme = "https" if request.headers.get(hdrs.X_FORWARDED_PROTO) == "https" else request.scheme
+    url = f"{scheme}://{request.host}" if request.host.isascii() else "/"
+    return json_reply(build_document(request.app[EXECUTOR].registry, url, token=bool(settings.token)))
 
 
 @routes.get("/healthz")

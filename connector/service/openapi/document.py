@@ -1,0 +1,79 @@
+"""The whole document: a path for each operation of each node, and the service's own."""
+
+from importlib.metadata import version
+from urllib.parse import quote
+
+from connector.nodes.registry import Registry
+from connector.service.models import ExecuteBody, WorkflowBody
+from connector.service.openapi import components
+from connector.service.openapi.components import EVENTS, OBJECT, TEXT, Json, array, content, get, post, record, ref
+from connector.service.openapi.operations import flat_path, identifier, request_example
+from node_schema import NodeSchema
+
+_ITEMS = array(ref("Item"))
+
+
+def build_document(registry: Registry, url: str, *, token: bool) -> Json:
+    nodes = registry.schemas()
+    paths = {path: item for node in nodes for path, item in _node_paths(node).items()}
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "a2a-connector",
+            "version": version("a2a-connector"),
+            "description": "A URL and a message go in, and the A2A agent's answer comes out. "
+            "Numbers, booleans and JSON may also be given as text, and an operation's body as a form.",
+        },
+        "servers": [{"url": url}],
+        "security": [{"token": []}] if token else [],
+        "tags": [{"name": node.name, "description": node.json.get("description", "")} for node in nodes],
+        "paths": paths | _service_paths(registry),
+        "components": {"schemas": components.SCHEMAS, **components.SHARED},
+    }
+
+
+def _node_paths(node: NodeSchema) -> Json:
+    base = f"/v1/nodes/{node.name}"
+    paths = {
+        f"{base}/{quote(resource, safe='')}/{quote(name, safe='')}": flat_path(node, operation)
+        for (resource, name), operation in node.operations.items()
+    }
+    parameters = request_example(node.operation())
+    credential = {"credential": parameters.pop("credential")} if "credential" in parameters else {}
+    paths[f"{base}/execute"] = post(
+        identifier(node.name, "execute"),
+        "Run an operation for each of many items.",
+        content(ExecuteBody.model_json_schema(), {"parameters": parameters, "items": [{"json": {}}], **credential}),
+        content(record("The output items, in input order.", {"items": _ITEMS})) | EVENTS,
+        tags=[node.name],
+    )
+    return paths
+
+
+def _service_paths(registry: Registry) -> Json:
+    node = [{"name": "node", "in": "path", "required": True, "schema": {**TEXT, "enum": registry.names}}]
+    card = registry.schema("a2a").operation("agent", "getAgentCard")
+    trigger = {"name": "Start", "type": "n8n-nodes-base.manualTrigger", "typeVersion": 1, "parameters": {}}
+    run = {"workflow": {"nodes": [trigger], "connections": {}}, "items": [{"json": {"city": "Paris"}}]}
+    outputs = {"items": _ITEMS, "nodes": {**OBJECT, "additionalProperties": _ITEMS}}
+    return {
+        "/v1/nodes": get("list_nodes", "List the nodes' descriptions.", content(array(OBJECT))),
+        "/v1/nodes/{node}": get("get_node", "Get a node's description.", content(OBJECT), parameters=node),
+        "/v1/nodes/{node}/schema": get(
+            "get_node_schema", "Get the JSON Schema of a node's parameters.", content(OBJECT), parameters=node
+        ),
+        "/v1/workflows/run": post(
+            "run_workflow",
+            "Run a workflow that was exported from n8n.",
+            content(WorkflowBody.model_json_schema(), run),
+            content(record("The last node's items, and every node's by name.", outputs)),
+        ),
+        "/v1/doctor": post(
+            "doctor",
+            "Find out how an agent can be reached, and what is wrong with it. No message is sent.",
+            content(card.json_schema(), request_example(card)),
+            content(ref("Findings")),
+        ),
+        "/healthz": get("health", "Check that the service is up.", content(OBJECT, {"status": "ok"}), security=[]),
+        "/metrics": get("metrics", "Get the Prometheus metrics.", {"text/plain": {"schema": TEXT}}),
+    }
