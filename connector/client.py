@@ -34,12 +34,16 @@ class Connector:
 
     async def send(self, agent_url: str, message: str | None = None, **keywords: Unpack[SendKeywords]) -> Answer:
         """Sends one message, and waits for the agent's whole answer or its question."""
-        items = await self._executor.run(agent_job("send", agent_url, message, keywords))
+        items = await self._executor.run(agent_job(keywords, agentUrl=agent_url, message=message))
         return Answer(items[0])
 
     def stream(self, agent_url: str, message: str | None = None, **keywords: Unpack[StreamKeywords]) -> Stream:
         """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
-        return Stream(self._executor, agent_job("sendSubscribe", agent_url, message, keywords))
+        # The events reach the caller through the job's `watch`, so the output need not keep them.
+        job = agent_job(
+            keywords, operation="sendSubscribe", agentUrl=agent_url, message=message, streamProcessing="final"
+        )
+        return Stream(self._executor, job)
 
     async def execute(
         self,

@@ -66,10 +66,8 @@ KEYWORDS = {name: re.sub("_(.)", lambda after: after[1].upper(), name) for name 
 """Each keyword's name in the node's description."""
 
 
-def agent_job(operation: str, agent_url: str, message: str | None, keywords: Mapping[str, Any]) -> Job:
-    parameters: dict[str, Any] = {"operation": operation, "agentUrl": agent_url, "message": message}
-    if operation == "sendSubscribe":
-        parameters["streamProcessing"] = "final"  # events reach the caller through `watch`, and are not kept
+def agent_job(keywords: Mapping[str, Any], **parameters: Any) -> Job:
+    """A job of the `a2a` node, from a caller's keywords and further parameters under the node's own names."""
     for keyword, value in keywords.items():
         name = KEYWORDS.get(keyword)
         if name is None:

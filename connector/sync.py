@@ -142,7 +142,7 @@ class SyncStream:
 
     def __next__(self) -> Event:
         # Events cross between the threads in batches.
-        if not (self._stream._unread or self._owner._worker.run(self._stream._refill())):
+        if not self._stream._unread and not self._owner._worker.run(self._stream._refill()):
             raise StopIteration
         return Event(self._stream._unread.popleft())
 

@@ -33,7 +33,7 @@ def call(node: str, resource: str, operation: str, pairs: tuple[str, ...], **fla
 
     async def work(executor: "Executor") -> Any:
         results = [flat_json(item) for item in await executor.run(job)]
-        return results if _gives_list(executor, job.node, parameters) else results[0]
+        return results if len(results) != 1 or _gives_list(executor, job.node, parameters) else results[0]
 
     write_json(execute(flags, work))
 

@@ -14,8 +14,9 @@ from connector.keywords import agent_job
 @click.argument("url")
 def card(url: str, extended: bool | None, trusted_keys: str | None, **flags: Any) -> None:
     """Print the card of the agent at URL, as it is served."""
-    job = agent_job("getAgentCard", url, None, keywords_of(flags))
-    job.parameters = dict(job.parameters, extended=extended, trustedKeys=trusted_keys)
+    job = agent_job(
+        keywords_of(flags), operation="getAgentCard", agentUrl=url, extended=extended, trustedKeys=trusted_keys
+    )
     [item] = execute(flags, lambda executor: executor.run(job))
     write_json(item["json"])
 

@@ -1,7 +1,7 @@
 """`a2a-connector doctor`."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -19,8 +19,9 @@ _COLORS = {"error": "red", "warning": "yellow"}
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(url: str, as_json: bool, **flags: Any) -> None:
     """Show what is found at URL, what will be used, and each problem with its fix. No message is sent."""
-    job = agent_job("getAgentCard", url, None, keywords_of(flags))
-    findings = execute(flags, lambda executor: executor.doctor(dict(job.parameters), job.credential))
+    job = agent_job(keywords_of(flags), agentUrl=url)
+    parameters = cast("dict[str, Any]", job.parameters)
+    findings = execute(flags, lambda executor: executor.doctor(parameters, job.credential))
     if as_json:
         write_json(findings)
     else:

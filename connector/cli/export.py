@@ -6,7 +6,6 @@ import click
 
 from connector.cli.output import note
 from connector.cli.running import nodes_option
-from connector.errors import invalid
 
 
 @click.group()
@@ -22,8 +21,5 @@ def n8n(directory: Path, nodes: Path | None) -> None:
     from connector.nodes.registry import Registry
     from connector.workflow.export import export_n8n
 
-    try:
-        export_n8n(Registry(nodes).schemas(), directory)
-    except OSError as error:
-        raise invalid(str(directory), f"cannot be written: {error.strerror}", "Choose another folder.") from None
-    note(f"Wrote n8n-nodes-a2a-connector to {directory}")
+    export_n8n(Registry(nodes).schemas(), directory)
+    note(f"Wrote {directory}. It belongs at ~/.n8n/nodes/node_modules/n8n-nodes-a2a-connector; then restart n8n.")

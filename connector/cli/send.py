@@ -51,10 +51,8 @@ with_executor_flags(send)
 
 
 def _job(url: str, text: str | None, flags: Flags, stream_mode: str | None) -> Job:
-    job = agent_job("sendSubscribe" if stream_mode else "send", url, text, keywords_of(flags))
-    if stream_mode:
-        job.parameters = dict(job.parameters, streamProcessing=stream_mode)
-    return job
+    operation = "sendSubscribe" if stream_mode else "send"
+    return agent_job(keywords_of(flags), operation=operation, agentUrl=url, message=text, streamProcessing=stream_mode)
 
 
 def _send_for_json(job: Job, flags: Flags) -> list[Item]:

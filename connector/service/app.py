@@ -10,7 +10,7 @@ from yarl import URL
 
 from connector.errors import ConnectorError
 from connector.executor import Executor
-from connector.service import guards, node_routes, routes
+from connector.service import console, guards, node_routes, routes
 from connector.service.front import FRONT, Front
 from connector.service.keys import EXECUTOR, SETTINGS
 from connector.service.settings import Settings
@@ -41,6 +41,7 @@ def create_app(settings: Settings) -> web.Application:
         from connector.demo import agent
 
         app.add_subapp(guards.DEMO, agent.create_app())
+    console.setup(app)
     return app
 
 
