@@ -96,7 +96,7 @@ class N8n:
 
     def result(self, execution):
         """Waits until the execution has ended, through any Wait node."""
-        _wait_for(lambda: self.status(execution) not in ("new", "running", "waiting"), "the execution to end")
+        wait_for(lambda: self.status(execution) not in ("new", "running", "waiting"), "the execution to end")
         result = _unflatten(json.loads(self._call("GET", f"/rest/executions/{execution}")["data"]))["resultData"]
         outputs = {name: [self._outputs(run) for run in runs] for name, runs in result["runData"].items()}
         return Run(outputs, result.get("lastNodeExecuted"), result.get("error"))
@@ -167,7 +167,7 @@ def running_n8n(directory, package=None):
             start_new_session=True,
         )
     try:
-        _wait_for(lambda: process.poll() is not None or "Editor is now accessible" in log.read_text(), "n8n to start")
+        wait_for(lambda: process.poll() is not None or "Editor is now accessible" in log.read_text(), "n8n to start")
         assert process.poll() is None, log.read_text()
         n8n._call("POST", "/rest/owner/setup", OWNER)
         yield n8n
@@ -197,7 +197,7 @@ def _free_ports():
         return first.getsockname()[1], second.getsockname()[1]
 
 
-def _wait_for(condition, what):
+def wait_for(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"

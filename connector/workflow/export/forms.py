@@ -1,0 +1,134 @@
+"""A description as n8n's editor wants it. Saved workflows hold the names that are made here, so they never change."""
+
+from collections.abc import Iterator
+
+from connector.errors import invalid
+from node_schema import NodeSchema, Operation
+from node_schema.completion import shared
+from node_schema.values import Json
+
+SERVICE_CREDENTIAL = "a2aConnectorApi"
+CHOICE = "credentialType"
+"""The parameter that says which credential a call uses: none, a stored one, or a type that n8n keeps."""
+
+_NONE = {"name": "None", "value": "none"}
+_STORED = {
+    "name": "Stored in the Connector",
+    "value": "stored",
+    "description": "A credential from the service's credentials file. n8n never sees the secret.",
+}
+_STORED_NAME = {
+    "name": "credential",
+    "displayName": "Stored Credential",
+    "type": "string",
+    "default": "",
+    "required": True,
+    "noDataExpression": True,
+    "description": "Its name in the service's credentials file.",
+    "displayOptions": {"show": {CHOICE: ["stored"]}},
+}
+_FOR_THE_SERVICE = ("routing", "lists")
+_RULES_OF_THE_SERVICE = ("alias", "trim", "pattern", "patternDescription", "objectOnly")
+
+
+def node_form(schema: NodeSchema) -> Json:
+    """What `nodeClass` in the package's runtime takes."""
+    _check_names(schema)
+    declared = schema.json
+    properties = [_for_editor(one) for one in declared["properties"]]
+    after_selectors = 1 + max(index for index, one in enumerate(properties) if one["name"] == "operation")
+    if schema.credential_types:
+        properties[after_selectors:after_selectors] = [*_choices(schema), _STORED_NAME]
+    kept_in_n8n = {
+        name: {"name": _credential_name(schema, name), "fields": [one["name"] for one in kind["properties"]]}
+        for name, kind in schema.credential_types.items()
+    }
+    uses = [
+        {"name": one["name"], "required": True, "displayOptions": {"show": {CHOICE: [name]}}}
+        for name, one in kept_in_n8n.items()
+    ]
+    description = {
+        **{key: declared[key] for key in ("name", "displayName", "version", "subtitle") if key in declared},
+        "description": declared.get("description", ""),
+        "icon": "file:icon.svg",
+        "group": declared.get("group") or ["transform"],
+        "defaults": {"name": declared["displayName"]} | declared.get("defaults", {}),
+        "inputs": ["main"],
+        "outputs": ["main"],
+        "usableAsTool": declared.get("usableAsTool", True),
+        "credentials": [{"name": SERVICE_CREDENTIAL, "required": True}, *uses],
+        "properties": properties,
+    }
+    timeout = shared("properties")["timeout"]["default"]
+    return {"credentialTypes": kept_in_n8n, "defaultTimeout": timeout, "description": description}
+
+
+def credential_forms(schema: NodeSchema) -> list[Json]:
+    """Without `authenticate`: the service applies a credential, and n8n only keeps it."""
+    return [
+        {
+            "name": _credential_name(schema, name),
+            "displayName": _credential_title(schema.json["displayName"], kind["displayName"]),
+            "properties": [_for_editor(one) for one in kind["properties"]],
+        }
+        for name, kind in schema.credential_types.items()
+    ]
+
+
+def _credential_name(schema: NodeSchema, credential_type: str) -> str:
+    """All of n8n's packages share one namespace of credential types."""
+    return f"a2aConnector_{schema.name}_{credential_type}"
+
+
+def _credential_title(node: str, credential: str) -> str:
+    return credential if credential.split()[:1] == node.split()[:1] else f"{node} {credential}"
+
+
+def _check_names(schema: NodeSchema) -> None:
+    taken = {CHOICE} & {one["name"] for one in schema.json["properties"]}
+    taken |= {_NONE["value"], _STORED["value"]} & schema.credential_types.keys()
+    if taken:
+        problem = f"uses the name {min(taken)}, which n8n's form needs for choosing a credential"
+        raise invalid(schema.name, problem, "Rename it in the node's description.")
+
+
+def _for_editor(declared: Json) -> Json:
+    """A property, option or group, without what only the service acts on."""
+    shown = {key: value for key, value in declared.items() if key not in _FOR_THE_SERVICE}
+    for key in shown.keys() & {"options", "values"}:
+        shown[key] = [_for_editor(member) for member in shown[key]]
+    if "typeOptions" in shown:
+        settings = shown["typeOptions"].items()
+        shown["typeOptions"] = {key: value for key, value in settings if key not in _RULES_OF_THE_SERVICE}
+    return shown
+
+
+def _choices(schema: NodeSchema) -> Iterator[Json]:
+    """One selector for the operations of a resource that take the same credentials."""
+    alike: dict[tuple[str, str], list[Operation]] = {}
+    for operation in schema.operations.values():
+        if operation.credentials:
+            alike.setdefault((operation.resource, repr(operation.credentials)), []).append(operation)
+    has_resources = any(one["name"] == "resource" for one in schema.json["properties"])
+    for (resource, _), operations in alike.items():
+        show = {"resource": [resource]} if has_resources else {}
+        show["operation"] = [one.operation for one in operations]
+        yield _choice(schema, operations[0].credentials) | {"displayOptions": {"show": show}}
+
+
+def _choice(schema: NodeSchema, uses: list[Json]) -> Json:
+    required = [use["name"] for use in uses if use.get("required")]
+    kinds = [schema.credential_types[use["name"]] for use in uses]
+    in_n8n = [
+        {"name": kind["displayName"], "value": kind["name"], "description": kind.get("description", "")}
+        for kind in kinds
+    ]
+    return {
+        "name": CHOICE,
+        "displayName": "Authentication",
+        "type": "options",
+        "default": required[0] if required else _NONE["value"],
+        "noDataExpression": True,
+        "description": "How the service proves who it is to the other side.",
+        "options": [*([] if required else [_NONE]), *in_n8n, _STORED],
+    }

@@ -1,0 +1,42 @@
+// The service's error, in a form that n8n can both show and put into an item.
+"use strict";
+
+const NOTHING_KNOWN = { taskId: null, contextId: null, state: null, partialText: null, details: null };
+
+class Failure extends Error {
+  #json;
+
+  constructor(json) {
+    super(json.message);
+    this.#json = json;
+    const facts = ["code", "state", "taskId", "contextId"].filter((name) => json[name]);
+    this.description = asHtml(facts.map((name) => `${name}: ${json[name]}`).join(", "));
+  }
+
+  static of(code, cause, hint) {
+    const message = `${cause.replace(/\.$/, "")}. ${hint}`;
+    return new Failure({ code, message, hint, retryable: code === "unreachable", ...NOTHING_KNOWN });
+  }
+
+  /** Any other error is n8n's own, about an expression, a credential or a file. */
+  static from(error) {
+    if (error instanceof Failure) return error;
+    return Failure.of("invalid_parameters", error.message, "Correct the node and run it again.");
+  }
+
+  get json() {
+    return this.#json;
+  }
+
+  /** After a timeout, a repeat under the same key goes on waiting for the same task. */
+  get worthRepeating() {
+    return this.#json.retryable || this.#json.code === "timeout";
+  }
+}
+
+/** The editor reads a description as HTML, and the ids come from an agent. */
+function asHtml(text) {
+  return text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+module.exports = { Failure };

@@ -1,0 +1,117 @@
+"""The package's files, without n8n."""
+
+import json
+
+import pytest
+
+from connector import ConnectorError
+from connector.nodes.registry import Registry
+from connector.workflow.export import export_n8n
+from connector.workflow.export.forms import node_form
+from node_schema import load_builtin
+from tests.n8n.building import EXAMPLES
+from tests.support.descriptions import description, load, prop
+
+BUILT_IN = Registry().schemas()
+
+
+def listed(folder):
+    manifest = json.loads((folder / "package.json").read_bytes())["n8n"]
+    return {*manifest["nodes"], *manifest["credentials"]}
+
+
+def present(folder):
+    files = (*folder.rglob("*.node.js"), *folder.rglob("*.credentials.js"))
+    return {path.relative_to(folder).as_posix() for path in files}
+
+
+def choices(schema):
+    selectors = [one for one in node_form(schema)["description"]["properties"] if one["name"] == "credentialType"]
+    return [(one["displayOptions"]["show"], one["default"], [o["value"] for o in one["options"]]) for one in selectors]
+
+
+def test_the_manifest_lists_every_class_and_no_dependency(tmp_path):
+    folder = export_n8n(BUILT_IN, tmp_path / "new" / "package")
+
+    manifest = json.loads((folder / "package.json").read_bytes())
+    assert manifest["name"] == "n8n-nodes-a2a-connector"
+    assert manifest["n8n"]["nodes"] == ["nodes/a2a.node.js", "nodes/agentHub.node.js"]
+    assert listed(folder) == present(folder)
+    assert not [key for key in manifest if "dependencies" in key.lower()]
+
+
+def test_exporting_again_drops_a_node_that_is_gone_and_keeps_other_files(tmp_path):
+    export_n8n(Registry(EXAMPLES / "nodes").schemas(), tmp_path)
+    assert "nodes/github.node.js" in present(tmp_path)
+    (tmp_path / "nodes" / "notes.txt").write_text("mine")
+
+    export_n8n(BUILT_IN, tmp_path)
+
+    assert listed(tmp_path) == present(tmp_path)
+    assert not list(tmp_path.rglob("*github*"))
+    assert (tmp_path / "nodes" / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("package.json", '{"name": "mine"}'),
+        ("package.json", "[]"),
+        ("package.json", "{"),
+        ("nodes/a2a.node.js", "mine"),
+    ],
+)
+def test_somebody_elses_files_are_not_replaced(tmp_path, path, content):
+    (tmp_path / path).parent.mkdir(exist_ok=True)
+    (tmp_path / path).write_text(content)
+
+    with pytest.raises(ConnectorError, match=r"not from an earlier export\. Name a new folder"):
+        export_n8n(BUILT_IN, tmp_path)
+
+    assert [one.read_text() for one in tmp_path.rglob("*") if one.is_file()] == [content]
+
+
+def test_a_file_in_place_of_the_folder_is_a_clear_error(tmp_path):
+    (tmp_path / "file").touch()
+
+    with pytest.raises(ConnectorError, match="file: cannot be written: Not a directory"):
+        export_n8n(BUILT_IN, tmp_path / "file")
+
+
+@pytest.mark.parametrize("schema", BUILT_IN, ids=lambda schema: schema.name)
+def test_the_form_has_the_descriptions_defaults_and_no_routing(schema):
+    properties = node_form(schema)["description"]["properties"]
+
+    own = [(one["name"], one["default"]) for one in properties if not one["name"].startswith("credential")]
+    assert own == [(one["name"], one["default"]) for one in schema.json["properties"]]
+    assert '"routing"' not in json.dumps(properties)
+
+
+def test_each_resource_offers_the_credentials_that_it_takes():
+    of_agents = ("none", ["none", "apiKey", "bearer", "basic", "oauth2", "tls", "stored"])
+    of_banks = ("a2aApi", ["a2aApi", "stored"])
+
+    offered = {show["resource"][0]: (default, options) for show, default, options in choices(load_builtin("a2a"))}
+
+    assert offered == {"agent": of_agents, "task": of_agents, "transfer": of_banks, "account": of_banks}
+
+
+def test_a_node_without_resources_offers_its_credentials_by_operation(tmp_path):
+    schema = load(tmp_path, description(credentials=[{"name": "bearer"}]))
+
+    assert choices(schema) == [({"operation": ["run"]}, "none", ["none", "bearer", "tls", "stored"])]
+
+
+def test_a_name_with_a_dash_becomes_a_class_name(tmp_path):
+    folder = export_n8n([load(tmp_path, description(name="my-thing"))], tmp_path / "package")
+
+    assert "exports.my$thing = nodeClass(" in (folder / "nodes" / "my$thing.node.js").read_text()
+
+
+def test_a_parameter_that_the_form_needs_for_itself_is_refused_before_anything_is_written(tmp_path):
+    schema = load(tmp_path, description(prop("credentialType")))
+
+    with pytest.raises(ConnectorError, match="thing: uses the name credentialType"):
+        export_n8n([schema], tmp_path / "package")
+
+    assert not (tmp_path / "package").exists()
