@@ -28,6 +28,16 @@ export function attachmentPicker(files) {
   return draw();
 }
 
+/** Parameters that send every attached file: as the entry of `files` that names it says, or else after those entries. */
+export function withAttachments(parameters, files) {
+  if (!files.length) return parameters;
+  const entries = parameters.files?.file;
+  if (!entries) return { ...parameters, includeFiles: true };
+  const named = entries.map((entry) => entry.binaryPropertyName ?? (entry.data || entry.url ? null : binaryName(0)));
+  const others = files.map((_, index) => binaryName(index)).filter((name) => !named.includes(name));
+  return { ...parameters, files: { file: [...entries, ...others.map((name) => ({ binaryPropertyName: name }))] } };
+}
+
 /** The body of the `execute` and `executions` routes. */
 export async function bodyOf({ parameters, credential, files }) {
   const binaries = await Promise.all(files.map(async (file, index) => [

@@ -1,6 +1,6 @@
 // The request form: node, resource and operation, then what the description declares for them, and a credential.
 
-import { attachmentPicker } from "./attachments.js";
+import { attachmentPicker, withAttachments } from "./attachments.js";
 import { byId, fill, h } from "./dom.js";
 import { changed, field, fields, labelled, refresh, select, slot } from "./fields.js";
 import { Scope } from "./schema.js";
@@ -44,7 +44,7 @@ export class RequestForm {
   call(mask = false) {
     const [resource, operation] = SELECTORS.map((name) => this.scope.valueAt(name));
     const files = this.scope.shown("includeFiles") ? [...this.#files] : [];
-    const parameters = { resource, operation, ...this.scope.parameters(mask), ...(files.length && { includeFiles: true }) };
+    const parameters = withAttachments({ resource, operation, ...this.scope.parameters(mask) }, files);
     return { node: this.node, parameters, credential: this.#credential(mask), files };
   }
 
