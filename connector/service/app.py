@@ -10,7 +10,7 @@ from yarl import URL
 
 from connector.errors import ConnectorError
 from connector.executor import Executor
-from connector.service import console, guards, node_routes, routes
+from connector.service import console, execution_routes, guards, node_routes, routes
 from connector.service.front import FRONT, Front
 from connector.service.keys import EXECUTOR, SETTINGS
 from connector.service.settings import Settings
@@ -37,6 +37,7 @@ def create_app(settings: Settings) -> web.Application:
     app.cleanup_ctx.append(_closing_executor)  # added first, so closed after all that use it
     app.on_response_prepare.append(add_request_id)
     app.add_routes([*node_routes.routes, *routes.routes, web.get("/metrics", telemetry.metrics.serve)])
+    execution_routes.setup(app, executor, settings)
     if settings.demo:
         from connector.demo import agent
 

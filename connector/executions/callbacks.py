@@ -1,0 +1,121 @@
+"""One callback: what the caller may ask for, how it is signed and sent, and when it is tried again."""
+
+import asyncio
+import hmac
+import random
+import time
+from base64 import b64encode
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from connector.errors import ConnectorError, cause_of, invalid
+from connector.executions.stored import Json
+from connector.items import decode_base64
+from connector.net.access import Access, checked_header
+from connector.net.faults import Fault
+from connector.net.http import Network
+from connector.net.urls import parse_url, shown
+
+_KEYS = ("url", "headers", "secret")
+_OUR_HEADERS = frozenset({"content-type", "webhook-id", "webhook-timestamp", "webhook-signature"})
+_SECRET_PREFIX = "whsec_"
+_ATTEMPT_SECONDS = 30
+_LONGEST_PAUSE = 600
+_GIVE_UP_SECONDS = 24 * 3600
+
+
+def read_callback(given: Any) -> Json | None:
+    """Checks a request's `callback`: an object, that object as JSON text, or only the URL."""
+    if given in (None, "", {}):
+        return None
+    if isinstance(given, str) and not given.lstrip().startswith("{"):
+        given = {"url": given}
+    callback = _as_object(given, "callback")
+    for name in callback.keys() - _KEYS:
+        raise invalid(f"callback.{name}", f"is not one of {', '.join(_KEYS)}")
+    url, secret = callback.get("url"), callback.get("secret")
+    parse_url(url if isinstance(url, str) else "", "callback.url")
+    if secret not in (None, ""):
+        _signing_key(secret)
+    return {"url": url, "headers": _read_headers(callback.get("headers") or {}), "secret": secret or None}
+
+
+def _read_headers(given: Any) -> dict[str, str]:
+    headers = {}
+    for name, value in _as_object(given, "callback.headers").items():
+        if name.lower() in _OUR_HEADERS:
+            if (name.lower(), value) == ("content-type", "application/json"):
+                continue
+            raise invalid("callback.headers", f"{name} is set by the connector", "Leave it out.")
+        if isinstance(value, dict | list):
+            raise invalid("callback.headers", f"the value for {name} must be text")
+        if value not in (None, ""):
+            text = value if isinstance(value, str) else orjson.dumps(value).decode()
+            headers[name] = checked_header(name, text, "callback.headers")
+    return headers
+
+
+def _as_object(given: Any, path: str) -> Mapping[str, Any]:
+    try:
+        value = orjson.loads(given) if isinstance(given, str) else given
+    except orjson.JSONDecodeError:
+        value = None
+    if not isinstance(value, Mapping):
+        raise invalid(path, "must be an object")
+    return value
+
+
+def _signing_key(secret: Any) -> bytes:
+    if not isinstance(secret, str):
+        raise invalid("callback.secret", "must be text")
+    if not secret.startswith(_SECRET_PREFIX):
+        return secret.encode()
+    try:
+        return decode_base64(secret.removeprefix(_SECRET_PREFIX))
+    except ValueError:
+        raise invalid("callback.secret", f"must be base64 after {_SECRET_PREFIX}") from None
+
+
+async def check_target(network: Network, callback: Json) -> None:
+    """Refuses now what the egress policy would refuse for a day. A name that does not resolve yet may do so later."""
+    url = parse_url(callback["url"], "callback.url")
+    try:
+        await network.addresses(url.raw_host or "", Access([url]))
+    except Fault:
+        return
+
+
+async def post(network: Network, callback: Json, execution: Json) -> str | None:
+    """What went wrong, if anything. It quotes neither the URL's path nor the reply, since either can be a secret."""
+    url = parse_url(callback["url"], "callback.url")
+    body = orjson.dumps(execution)
+    headers = _headers(f"msg_{execution['id']}", body, callback["secret"])
+    try:
+        async with asyncio.timeout(_ATTEMPT_SECONDS):
+            access = Access([url], headers=callback["headers"])
+            reply = await network.request("POST", url, access, headers=headers, body=body, redirects=0)
+    except TimeoutError:
+        return f"The receiver did not answer in {_ATTEMPT_SECONDS} s"
+    except ConnectorError as error:
+        return cause_of(error).replace(shown(url), str(url.origin()))
+    reply.close()
+    return None if 200 <= reply.status < 300 else f"The receiver answered HTTP {reply.status}"
+
+
+def _headers(webhook_id: str, body: bytes, secret: str | None) -> dict[str, str]:
+    """As Standard Webhooks describes."""
+    now = str(int(time.time()))
+    headers = {"content-type": "application/json", "webhook-id": webhook_id, "webhook-timestamp": now}
+    if secret:
+        signature = hmac.digest(_signing_key(secret), f"{webhook_id}.{now}.".encode() + body, "sha256")
+        headers["webhook-signature"] = f"v1,{b64encode(signature).decode()}"
+    return headers
+
+
+def pause_after(attempt: int, age: float) -> float | None:
+    """Seconds until the next attempt, or None to give up. `age` counts from the end of the execution."""
+    if age >= _GIVE_UP_SECONDS:
+        return None
+    return min(2.0 ** min(attempt - 1, 16), _LONGEST_PAUSE) * random.uniform(0.75, 1)

@@ -1,0 +1,126 @@
+"""What callers can do with executions."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from connector.errors import ConnectorError
+from connector.executions import callbacks, stored
+from connector.executions.config import Config
+from connector.executions.database import Database
+from connector.executions.folder import Folder
+from connector.executions.stored import Json
+from connector.executions.vault import KEY_VARIABLE, Vault
+from connector.executions.worker import Worker
+from connector.executor import Executor
+from connector.jobs import Job
+from connector.net.http import TRACE_HEADERS
+
+_ID = re.compile(r"[0-9a-f]{32}")
+_UNFINISHED = ("queued", "running")
+_CANCEL_WAIT_SECONDS = 12
+
+
+class Executions:
+    def __init__(self, executor: Executor, database: Database, vault: Vault, worker: Worker) -> None:
+        self._executor = executor
+        self._attempt = database.attempt
+        self._vault = vault
+        self._worker = worker
+        self._records = worker.records
+
+    async def submit(self, job: Job, callback: Any = None) -> Json:
+        """Returns once the execution is stored. What a direct call would refuse before sending is refused here."""
+        checked = callbacks.read_callback(callback)
+        await self._executor.open(replace(job, defaults=stored.DEFAULTS))
+        if checked:
+            await callbacks.check_target(self._executor.network, checked)
+        trace = dict(TRACE_HEADERS.get() or {})
+        return await self._attempt(self._records.accept, stored.request(job), checked, job.key, trace)
+
+    async def get(self, execution_id: str, wait: float = 0) -> Json:
+        """As soon as it has ended, or as it stands after `wait` seconds."""
+        ending = self._worker.ending(_checked(execution_id))
+        if wait and await self._attempt(self._records.status, execution_id) in _UNFINISHED:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ending.wait(), wait)
+        execution = await self._attempt(self._records.get, execution_id)
+        if execution is None:
+            raise _not_found()
+        return execution
+
+    async def page(self, status: str | None, before: str | None, limit: int) -> Json:
+        return await self._attempt(self._records.page, status, before, limit)
+
+    async def cancel(self, execution_id: str) -> Json:
+        await self._worker.cancel(_checked(execution_id))
+        return await self.get(execution_id, _CANCEL_WAIT_SECONDS)
+
+    async def delete(self, execution_id: str) -> None:
+        if await self._attempt(self._records.delete, _checked(execution_id)):
+            return
+        if await self._attempt(self._records.status, execution_id) is None:
+            raise _not_found()
+        raise ConnectorError("conflict", "The execution has not ended", "Cancel it first, or wait for it.")
+
+    def push_target(self, secret: str) -> tuple[str, int]:
+        if target := self._vault.push_target(secret):
+            return target
+        raise ConnectorError("not_found", "This is not a push URL of this connector", "Use the URL as it was given.")
+
+    async def push(self, secret: str) -> None:
+        await self._worker.push(*self.push_target(secret))
+
+    def release_waiters(self) -> None:
+        """Answers every long poll now, so that none holds up a shutdown."""
+        self._worker.release_waiters()
+
+
+@asynccontextmanager
+async def open_executions(executor: Executor, config: Config) -> AsyncIterator[Executions]:
+    """Takes up the stored work. On SQLite, the caller holds the folder's lock."""
+    folder = Folder(config.data_dir)
+    database = Database(config.database_url or folder.private_database())
+    try:
+        await database.attempt(database.set_up, lambda check: _vault(config, folder, check).digest("check"))
+        vault = _vault(config, folder, None)
+        worker = Worker(executor, config, database, vault)
+        try:
+            await worker.start()
+            yield Executions(executor, database, vault, worker)
+        finally:
+            await worker.stop()
+    finally:
+        database.close()
+
+
+def _vault(config: Config, folder: Folder, stored_check: str | None) -> Vault:
+    """A key is made only for a new database, and one that does not fit is refused before any work is touched."""
+    if not (config.encryption_key or stored_check or folder.key.exists()):
+        folder.make_key()
+    key = config.encryption_key or folder.read_key()
+    vault = None if key is None else Vault(key, KEY_VARIABLE if config.encryption_key else str(folder.key))
+    if vault is None or stored_check not in (None, vault.digest("check")):
+        raise ConnectorError(
+            "conflict",
+            "The stored executions are encrypted with a key that this process does not have",
+            f"Set {KEY_VARIABLE} to that key. Unless one was given, it is the file executions/key in the data folder "
+            "of the first process that used this database.",
+        )
+    return vault
+
+
+def _checked(execution_id: str) -> str:
+    if not _ID.fullmatch(execution_id):
+        raise _not_found()
+    return execution_id
+
+
+def _not_found() -> ConnectorError:
+    hint = "Check the id. An execution is deleted when its retention time is over."
+    return ConnectorError("not_found", "There is no such execution", hint)

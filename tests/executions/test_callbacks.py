@@ -1,0 +1,176 @@
+import socket
+from base64 import b64encode
+
+import pytest
+import pytest_asyncio
+from hypothesis import given
+from hypothesis import strategies as st
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from connector.errors import ConnectorError
+from connector.executions.callbacks import pause_after, read_callback
+from tests.executions.support import EXECUTIONS, ended, running_receiver, submit, until
+from tests.support.bank import running_bank
+
+on_the_modules_loop = pytest.mark.asyncio(loop_scope="module")
+KEY_BYTES = bytes(range(200, 232))
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def receiver():
+    async with running_receiver() as receiver:
+        yield receiver
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def call():
+    async with running_bank() as bank:
+        parameters = {"resource": "account", "operation": "getBalance", "accountId": "acc-1"}
+        yield {"parameters": parameters, "credential": bank.credential}
+
+
+async def delivered(service, execution_id):
+    return await until(service, execution_id, lambda execution: execution["callback"]["status"] == "delivered")
+
+
+@on_the_modules_loop
+async def test_the_callback_is_one_post_of_the_execution(service, call, receiver):
+    callback = {"url": f"{receiver.url}?signature=a%2Fb", "headers": {"X-Tenant": "acme", "X-Number": 7}}
+    execution = await delivered(service, await submit(service, call, callback=callback))
+    [received] = receiver.received[execution["id"]]
+    assert received.json | {"callback": None} == execution | {"callback": None}
+    assert received.json["items"][0]["json"]["available_balance"] == 1000
+    assert received.target == "/hook?signature=a%2Fb"
+    assert received.headers.items() >= {"content-type": "application/json", "x-tenant": "acme", "x-number": "7"}.items()
+    assert "webhook-signature" not in received.headers
+    assert execution["callback"] == {"status": "delivered", "attempts": 1, "lastError": None, "nextAttemptAt": None}
+
+
+@on_the_modules_loop
+@pytest.mark.parametrize(
+    ("secret", "key"), [(f"whsec_{b64encode(KEY_BYTES).decode()}", KEY_BYTES), ("plain wörds", "plain wörds".encode())]
+)
+async def test_the_reference_library_accepts_the_signature(service, call, receiver, secret, key):
+    received = await receiver.first(await submit(service, call, callback={"url": receiver.url, "secret": secret}))
+    assert Webhook(key).verify(received.body, received.headers)["status"] == "succeeded"
+    with pytest.raises(WebhookVerificationError):
+        Webhook(key).verify(received.body + b" ", received.headers)
+
+
+@on_the_modules_loop
+async def test_it_is_tried_again_under_the_same_id(service, call, receiver):
+    receiver.statuses = [409]
+    execution = await delivered(service, await submit(service, call, callback=receiver.url))
+    first, second = receiver.received[execution["id"]]
+    assert first.headers["webhook-id"] == second.headers["webhook-id"]
+    assert execution["callback"]["attempts"] == 2
+
+
+@on_the_modules_loop
+@pytest.mark.parametrize("status", [404, 500, 302, 307])
+async def test_a_failure_is_shown_without_the_url(service, call, receiver, status):
+    receiver.status = status
+    execution_id = await submit(service, call, callback=receiver.url)
+    callback = (await until(service, execution_id, lambda one: one["callback"]["attempts"]))["callback"]
+    assert (callback["status"], callback["lastError"]) == ("pending", f"The receiver answered HTTP {status}")
+    assert callback["nextAttemptAt"]
+    assert {one.target for one in receiver.received[execution_id]} == {"/hook"}
+    await service.http.delete(f"{EXECUTIONS}/{execution_id}")
+
+
+@on_the_modules_loop
+async def test_a_receiver_that_is_down_is_named_by_its_origin_alone(service, call):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        origin = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        execution_id = await submit(service, call, callback=f"{origin}/secret-path?secret=query")
+        execution = await until(service, execution_id, lambda one: one["callback"]["attempts"])
+        await service.http.delete(f"{EXECUTIONS}/{execution_id}")
+    assert execution["callback"]["lastError"] == f"Could not connect to {origin}: Connection refused"
+
+
+@on_the_modules_loop
+async def test_it_is_given_up_in_the_end(service, call, receiver, monkeypatch):
+    monkeypatch.setattr("connector.executions.callbacks._GIVE_UP_SECONDS", 0)
+    receiver.status = 500
+    execution_id = await submit(service, call, callback=receiver.url)
+    execution = await until(service, execution_id, lambda one: one["callback"]["status"] == "failed")
+    assert (execution["status"], execution["callback"]["nextAttemptAt"]) == ("succeeded", None)
+
+
+@on_the_modules_loop
+async def test_a_failed_execution_calls_back_too(service, call, receiver):
+    call["parameters"]["accountId"] = "no-such-account"
+    execution_id = await submit(service, call, callback=receiver.url)
+    assert (
+        (await receiver.first(execution_id)).json["error"] == (await ended(service, execution_id))["error"] is not None
+    )
+
+
+@on_the_modules_loop
+async def test_a_denied_receiver_is_refused_at_once(service, call):
+    status, reply = await service.post(EXECUTIONS, call | {"callback": "http://127.0.0.9/hook"})
+    assert (status, reply["error"]["code"]) == (403, "forbidden_target")
+
+
+def test_the_pauses_grow_and_end_after_a_day():
+    age, pauses = 0, []
+    while (pause := pause_after(len(pauses) + 1, age)) is not None:
+        pauses.append(pause)
+        age += pause
+    assert pauses[0] <= 1 < pauses[1] < pauses[2]
+    assert max(pauses) <= 600
+    assert 24 * 3600 <= age <= 24 * 3600 + 600
+
+
+URL = "http://localhost/hook"
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        {"url": URL, "headers": {"A": "1"}},
+        {"url": URL, "headers": '{"A": 1}', "secret": ""},
+        {"url": URL, "headers": {"A": "1\n", "B": None, "Content-Type": "application/json"}, "secret": None},
+        f'{{"url": "{URL}", "headers": {{"A": "1"}}}}',
+    ],
+)
+def test_low_code_spellings_are_read_as_meant(spelling):
+    assert read_callback(spelling) == {"url": URL, "headers": {"A": "1"}, "secret": None}
+
+
+@pytest.mark.parametrize(
+    ("callback", "path"),
+    [
+        ([URL], "callback"),
+        ("{", "callback"),
+        ("ftp://localhost/hook", "callback.url"),
+        ({"secret": "s"}, "callback.url"),
+        ({"url": URL, "method": "PUT"}, "callback.method"),
+        ({"url": URL, "secret": "whsec_?"}, "callback.secret"),
+        ({"url": URL, "secret": ["s"]}, "callback.secret"),
+        ({"url": URL, "headers": {"A": "1\r\nB: 2"}}, "callback.headers"),
+        ({"url": URL, "headers": {"Webhook-Id": "mine"}}, "callback.headers"),
+        ({"url": URL, "headers": {"Content-Length": "1"}}, "callback.headers"),
+    ],
+)
+def test_a_wrong_callback_is_refused_by_its_path(callback, path):
+    with pytest.raises(ConnectorError) as refusal:
+        read_callback(callback)
+    assert [problem["path"] for problem in refusal.value.details] == [path]
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-9, 9) | st.text(max_size=5) | st.just(URL),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["url", "headers", "secret"]), inner),
+)
+
+
+@given(values)
+def test_any_json_is_read_or_refused(value):
+    try:
+        callback = read_callback(value)
+    except ConnectorError as error:
+        assert error.code == "invalid_parameters"
+    else:
+        assert callback is None or read_callback(callback) == callback
