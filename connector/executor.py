@@ -134,6 +134,19 @@ class Executor:
                 calls.append(error)
         return calls
 
+    async def doctor(self, parameters: Any, credential: Any = None) -> dict[str, Any]:
+        """What is found at an agent's URL, what would be used, and what is wrong. It takes `getAgentCard`'s options."""
+        from connector.nodes.a2a.doctor import Doctor
+
+        if not isinstance(parameters, Mapping):
+            raise invalid("parameters", "must be an object")
+        job = Job("a2a", {**parameters, "resource": "agent", "operation": "getAgentCard"}, credential=credential)
+        (call,) = await self.open(job)
+        assert isinstance(call, Call)
+        outcome = await self._run(job, Doctor(call.context))
+        report: dict[str, Any] = gather(job, [outcome])[0]["json"]
+        return report
+
     async def _parameters(self, job: Job, schema: NodeSchema) -> list[dict[str, Any] | ConnectorError]:
         given = job.parameters
         if not isinstance(given, list):

@@ -6,16 +6,15 @@ import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from connector.errors import ConnectorError, amended, cause_of
 from connector.items import Item
+from connector.net.redaction import hidden
 from connector.nodes.base import Call, Emit, Handle
 
 logger = logging.getLogger("connector")
 
 DEFAULT_CONCURRENCY = 8
-_SHORTEST_SECRET = 4  # hiding anything shorter would shred the message and protect nothing
 _CANCEL_SECONDS = 5
 
 
@@ -82,28 +81,17 @@ async def cancel_quietly(call: Call) -> None:
 
 def _redacted(error: ConnectorError, secrets: Iterable[str]) -> ConnectorError:
     """A plain ConnectorError, whatever the kind of the original."""
-    spellings = {
-        spell(secret) for secret in secrets if len(secret) >= _SHORTEST_SECRET for spell in (str, quote, quote_plus)
-    }
-    longest_first = sorted(spellings, key=len, reverse=True)
-
-    def hide(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {hide(key): hide(member) for key, member in value.items()}
-        if isinstance(value, list):
-            return [hide(member) for member in value]
-        for secret in longest_first if isinstance(value, str) else ():
-            value = value.replace(secret, "[redacted]")
-        return value
-
+    cause, hint, partial_text, details = hidden(
+        [cause_of(error), error.hint, error.partial_text, error.details], secrets
+    )
     return ConnectorError(
         error.code,
-        hide(cause_of(error)),
-        hide(error.hint),
+        cause,
+        hint,
         retryable=error.retryable,
         task_id=error.task_id,
         context_id=error.context_id,
         state=error.state,
-        partial_text=hide(error.partial_text),
-        details=hide(error.details),
+        partial_text=partial_text,
+        details=details,
     )

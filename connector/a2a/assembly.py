@@ -33,7 +33,7 @@ class Assembly:
         """How many messages have come with no task or status. The turn counts as completed until one does."""
         self.stale = False
         """Whether the last status seen was still the earlier turn's."""
-        self.distrusts_earlier_status = earlier is not None
+        self._distrusts_earlier_status = earlier is not None
         self._text_source = text_source
         self._message_id = message_id
         self._earlier = earlier
@@ -64,6 +64,15 @@ class Assembly:
     def last_words(self) -> Content:
         """Where the reason for a failure may be."""
         return self.status.content or self._messages.last or self._artifacts.content() or self._progress.last
+
+    def is_earlier(self, status: Status) -> bool:
+        """Whether a fetched status is still the one from before this turn."""
+        return bool(self._distrusts_earlier_status and self._earlier and self._earlier.has_status(status))
+
+    def accept_a_repeated_status(self) -> None:
+        """A status with no message id or timestamp that stays the same may be the same question, asked again."""
+        if self._earlier and not self._earlier.identified:
+            self._distrusts_earlier_status = False
 
     def apply(self, event: Event) -> str | None:
         """Returns the text that the event added to the end of the answer, or None if it may have changed more."""
@@ -126,14 +135,14 @@ class Assembly:
 
     def _take_status(self, status: Status, *, from_snapshot: bool) -> bool:
         self.bare_messages = 0
-        earlier = self._earlier if self.distrusts_earlier_status else None
+        earlier = self._earlier if self._distrusts_earlier_status else None
         self.stale = bool(earlier and (from_snapshot or earlier.identified) and earlier.has_status(status))
         if self.stale:
             if self.status is _NO_STATUS:
                 self.status = Status("submitted")
             return False
         if earlier and not earlier.identified:
-            self.distrusts_earlier_status = False  # the task has moved on, so its like would be a new status
+            self._distrusts_earlier_status = False  # the task has moved on, so its like would be a new status
         if self.status.state in TERMINAL and status.state != self.status.state:
             return False  # a final state is never undone
         if status.state in AT_REST and status.state == self.status.state and not status.content:

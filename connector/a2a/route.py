@@ -22,3 +22,12 @@ class Route:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dialect", dialect_of(self.version, self.binding))
+
+    @property
+    def wraps_data(self) -> bool:
+        """Whether a data part's value comes inside another `data`."""
+        return self.binding != "jsonrpc" and self.version != "1.0"
+
+    def speaks_like(self, version: str) -> bool:
+        """0.2 and 0.3 have the same requests."""
+        return version == self.version or {version, self.version} == {"0.2", "0.3"}

@@ -43,6 +43,10 @@ def not_connected(target: str, reason: str) -> Fault:
     return Fault("unreachable", f"Could not connect to {target}: {reason}", hint, transient=True)
 
 
+def is_connect_failure(error: ConnectorError) -> bool:
+    return isinstance(error, Fault) and error.code == "unreachable" and not error.accepted and error.status is None
+
+
 def bad_tls(target: str, reason: str) -> Fault:
     hint = (
         "Check that the server speaks HTTPS there. For a private CA give `ca` in the credential, "

@@ -59,3 +59,7 @@ def origin_of(url: URL) -> Origin:
 def shown(url: URL) -> str:
     """The URL for an error or a report, without the parts that can hold a secret."""
     return str(url.with_user(None).with_query(None))
+
+
+def at_path(url: URL, raw_path: str) -> URL:
+    return url.with_path(raw_path, encoded=True, keep_query=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from connector.a2a.bindings.jsonrpc import JsonRpc
@@ -11,6 +13,11 @@ from connector.errors import missing_extra
 
 if TYPE_CHECKING:
     from connector.net.http import Network
+
+
+@cache
+def has_grpc() -> bool:
+    return bool(find_spec("grpc") and find_spec("a2a"))
 
 
 class Bindings:

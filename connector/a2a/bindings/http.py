@@ -32,7 +32,7 @@ class HttpResponses:
 
     @property
     def damaged(self) -> bool:
-        return bool(self._decoder.unreadable)
+        return b"{" in self._decoder.unreadable
 
     async def read(self) -> list[Json]:
         while not self.ended:
@@ -43,7 +43,7 @@ class HttpResponses:
             if responses := self._as_responses(values):
                 self._any = True
                 return responses
-        if self.damaged and not self._any:
+        if self._decoder.unreadable and not self._any:
             raise nonsense("something that is not JSON", remote_words(bytes(self._decoder.unreadable)))
         return []
 

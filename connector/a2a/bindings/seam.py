@@ -13,8 +13,10 @@ class Responses(Protocol):
 
     ended: bool
     """True once `read` has given everything."""
-    damaged: bool
-    """Whether something was skipped as unreadable."""
+
+    @property
+    def damaged(self) -> bool:
+        """Whether something that may have been a response was skipped as unreadable."""
 
     async def read(self) -> list[Json]:
         """Waits for at least one response, or the end. It may be cancelled and called again with nothing lost.

@@ -215,7 +215,7 @@ def _config_name(config: PushConfig) -> str:
 class Dialect10(Dialect):
     """Protocol 1.0, one shape on all three bindings."""
 
-    methods: dict[Verb, str] = Dialect03Protobuf.methods | {  # noqa: RUF012
+    methods: dict[Verb, str] = Dialect03Protobuf.methods | {
         "list": "ListTasks",
         "subscribe": "SubscribeToTask",
         "list_push": "ListTaskPushNotificationConfigs",

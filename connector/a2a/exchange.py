@@ -1,0 +1,99 @@
+"""Requests on one route, and their responses as the inner model."""
+
+import copy
+from typing import Any
+
+from connector.a2a.bindings import Bindings
+from connector.a2a.bindings.seam import Responses
+from connector.a2a.dialects.errors import AgentError, agent_error, nonsense
+from connector.a2a.dialects.reading import read_event, without_data_wrappers
+from connector.a2a.dialects.writing import Request
+from connector.a2a.model import Event, Json
+from connector.a2a.route import Route
+from connector.net.access import Access
+from connector.net.faults import Fault, connection_lost
+from connector.net.urls import shown
+
+Heard = tuple[Event, Json]
+"""An event, and the response that it came in."""
+
+
+class Events:
+    """The events of one reply. Anything else in it, such as a ping, is passed over."""
+
+    __slots__ = ("_error", "_passed_over", "_route", "responses")
+
+    def __init__(self, responses: Responses, route: Route) -> None:
+        self.responses = responses
+        self._route = route
+        self._error: AgentError | None = None
+        self._passed_over: Json | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.responses.ended and not self._error
+
+    async def read(self) -> list[Heard]:
+        """Waits for at least one event, or the end. The agent's error is raised after the events that preceded it."""
+        heard: list[Heard] = []
+        read = _read_unwrapped if self._route.wraps_data else read_event
+        while not heard and not self._error and not self.responses.ended:
+            for response in await self.responses.read():
+                if (event := read(response.get("result"))) is not None:
+                    heard.append((event, response))
+                elif response.get("error"):
+                    self._error = agent_error(response)
+                    break
+                else:
+                    self._passed_over = response
+        if self._error and not heard:
+            raise self._error
+        return heard
+
+    def emptiness(self) -> Fault:
+        """The error for a reply that ended without one event."""
+        if self._passed_over and ("jsonrpc" in self._passed_over or self._route.binding != "jsonrpc"):
+            return nonsense("neither a task nor a message", self._passed_over.get("result"))
+        return connection_lost(shown(self._route.url), "the reply ended with no task or message in it")
+
+
+def event_in(result: Any, route: Route) -> Event | None:
+    return _read_unwrapped(result) if route.wraps_data else read_event(result)
+
+
+def _read_unwrapped(result: Any) -> Event | None:
+    """On a copy, since the `full` format gives the response untouched."""
+    return read_event(without_data_wrappers(copy.deepcopy(result)))
+
+
+class Exchange:
+    """Makes requests as one caller: with its credentials and its extensions."""
+
+    __slots__ = ("_bindings", "_extensions", "access")
+
+    def __init__(self, bindings: Bindings, access: Access, extensions: list[str]) -> None:
+        self._bindings = bindings
+        self.access = access
+        self._extensions = extensions
+
+    async def open(self, route: Route, request: Request) -> Events:
+        """The caller closes `responses`."""
+        return Events(await self._bindings[route.binding].open(route, request, self.access, self._extensions), route)
+
+    async def last_response(self, route: Route, request: Request) -> Json:
+        """Whatever it holds; `{}` for an empty reply."""
+        responses = (await self.open(route, request)).responses
+        last: Json = {}
+        try:
+            while not responses.ended:
+                last = next(reversed(await responses.read()), last)
+        finally:
+            responses.close()
+        return last
+
+    async def ask(self, route: Route, request: Request) -> Json:
+        """The response, unless it is an error."""
+        response = await self.last_response(route, request)
+        if response.get("error"):
+            raise agent_error(response)
+        return response

@@ -1,0 +1,156 @@
+"""Follows a turn to its end, by the steps that `Recovery` chooses."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from connector.a2a.agent import Agent
+from connector.a2a.assembly import Assembly
+from connector.a2a.dialects.errors import AgentError
+from connector.a2a.exchange import Events, Heard
+from connector.a2a.model import FAILED, Content, Json, Message, Status, StatusUpdate, Task
+from connector.a2a.recovery import Recovery, Step
+from connector.a2a.transcript import Transcript
+from connector.errors import cause_of
+from connector.net.faults import Fault
+
+_CONFIRM_SECONDS = 5
+_POLL_SECONDS = 60
+
+
+class Follower:
+    """`transcript` gets the events, if anyone wants them. Setting `wake` cuts a pause between polls short."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        assembly: Assembly,
+        recovery: Recovery,
+        transcript: Transcript | None,
+        history_length: int | None,
+        wake: asyncio.Event | None,
+    ) -> None:
+        self.assembly = assembly
+        self.recovery = recovery
+        self.transcript = transcript
+        self.response: Json = {}
+        """The last one that held an event."""
+        self._agent = agent
+        self._history_length = history_length
+        self._wake = wake
+        self._events: Events | None = None
+        self._subscription = False
+        self._last_fetched: object = None
+
+    def attach(self, events: Events, heard: list[Heard], *, streamed: bool, subscription: bool = False) -> None:
+        """Takes over an open reply, with the events already read from it."""
+        self._events, self._subscription = events, subscription
+        self.recovery.opened(streamed=streamed, subscription=subscription)
+        self._hear(events, heard)
+
+    async def run(self, before_waiting: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            step, seconds = self.recovery.next()
+            if step is Step.DONE:
+                return
+            await before_waiting()
+            if self._events and step is Step.LISTEN:
+                await self._listen(self._events, seconds)
+            elif self._events and step is Step.PEEK:
+                await self._peek(self._events)
+            else:
+                await self._hang_up_and_poll(seconds, _POLL_SECONDS if step is Step.POLL else _CONFIRM_SECONDS)
+
+    def close(self) -> None:
+        if self._events:
+            self._events.responses.close()
+            self._events = None
+
+    async def _listen(self, events: Events, seconds: float | None) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                heard = await events.read()
+        except TimeoutError:
+            self.recovery.fell_silent(damaged=events.responses.damaged)
+        except Fault as fault:
+            if isinstance(fault, AgentError) and not self._subscription:
+                self._hear_error(fault)
+            self.recovery.closed(damaged=events.responses.damaged, cut=fault)
+        else:
+            self._hear(events, heard)
+
+    def _hear_error(self, error: AgentError) -> None:
+        """After the agent's own final status an error changes nothing, but it may be the reason for a failure."""
+        assembly, status = self.assembly, self.assembly.status
+        if not assembly.at_rest or assembly.bare_messages:
+            raise error
+        if status.state in FAILED and not status.content:
+            reason = Message(None, True, Content(cause_of(error)))
+            assembly.apply(StatusUpdate(None, None, Status(status.state, reason, status.timestamp)))
+
+    def _hear(self, events: Events, heard: list[Heard]) -> None:
+        self._apply(heard)
+        self.recovery.heard()
+        if events.ended:
+            self.recovery.closed(damaged=events.responses.damaged)
+
+    async def _peek(self, events: Events) -> None:
+        """Whichever comes first counts: an agent that is busy with the stream may not answer the fetch."""
+        look = asyncio.ensure_future(self._fetch(_POLL_SECONDS))
+        listen = asyncio.ensure_future(self._listen(events, None))
+        try:
+            done, _ = await asyncio.wait((look, listen), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            look.cancel()
+            listen.cancel()
+            await asyncio.gather(look, listen, return_exceptions=True)
+        if listen in done:
+            listen.result()
+        elif look.exception():
+            self.recovery.peeked(None)
+        elif self.recovery.peeked(look.result()[0]):
+            self._apply([look.result()])
+
+    async def _hang_up_and_poll(self, pause: float, patience: float) -> None:
+        self.close()
+        await self._rest(pause)
+        try:
+            self.take(*await self._fetch(patience))
+        except Fault as fault:
+            self.recovery.missed(fault)
+
+    def take(self, task: Task, response: Json) -> None:
+        """Applies a fetched task. One that has not changed since the last is no event."""
+        self._agent.settled = True
+        self.recovery.fetched(task)
+        substance = task.status.state, task.status.content, task.artifacts, len(task.history)
+        if substance != self._last_fetched or task.status.state != self.assembly.state:
+            self._last_fetched = substance
+            self._apply([(task, response)])
+
+    async def _fetch(self, patience: float) -> tuple[Task, Json]:
+        try:
+            async with asyncio.timeout(patience):
+                return await self._agent.fetch(self.assembly.task_id or "", self._history_length)
+        except TimeoutError:
+            cause = f"The agent did not answer a request for the task in {patience:g} s"
+            raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None
+
+    async def _rest(self, seconds: float) -> None:
+        if self._wake is None:
+            return await asyncio.sleep(seconds)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._wake.wait()
+        return self._wake.clear()
+
+    def _apply(self, heard: list[Heard]) -> None:
+        assembly, transcript = self.assembly, self.transcript
+        for event, response in heard:
+            added = assembly.apply(event)
+            if transcript and assembly.stale:
+                transcript.skip()
+            elif transcript:
+                transcript.record(event, added, response)
+        if heard:
+            self.response = heard[-1][1]

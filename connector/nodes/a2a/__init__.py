@@ -1,0 +1,38 @@
+"""The `a2a` node's `agent` and `task` operations. Its transfers and accounts are declarations, with no code here."""
+
+from collections.abc import Callable
+
+from connector.a2a.directory import Directory
+from connector.nodes.a2a import cards, push, tasks
+from connector.nodes.a2a.custom import CustomRequest
+from connector.nodes.a2a.send import Send
+from connector.nodes.base import Call, Context
+
+_OPERATIONS: dict[str, Callable[[Context, Directory], Call]] = {
+    "send": Send,
+    "sendSubscribe": Send,
+    "getAgentCard": cards.GetCard,
+    "customRequest": CustomRequest,
+    "get": tasks.Get,
+    "getMany": tasks.GetMany,
+    "cancel": tasks.Cancel,
+    "wait": tasks.Wait,
+    "subscribe": tasks.Subscribe,
+    "setPushConfig": push.SetConfig,
+    "getPushConfig": push.GetConfig,
+    "getPushConfigs": push.GetConfigs,
+    "deletePushConfig": push.DeleteConfig,
+}
+
+
+class A2aNode:
+    def __init__(self) -> None:
+        self._directory: Directory | None = None
+
+    def open(self, context: Context) -> Call:
+        self._directory = self._directory or Directory(context.network)
+        return _OPERATIONS[context.parameters["operation"]](context, self._directory)
+
+    async def close(self) -> None:
+        if self._directory:
+            await self._directory.bindings.close()

@@ -1,0 +1,72 @@
+"""What every operation on an agent shares."""
+
+import time
+from collections.abc import Callable
+
+from connector.a2a.agent import Agent
+from connector.a2a.dialects.errors import says_unsupported
+from connector.a2a.dialects.writing import Dialect, Request
+from connector.a2a.directory import Directory
+from connector.a2a.model import Json
+from connector.a2a.target import read_target
+from connector.errors import ConnectorError, cause_of, invalid_all
+from connector.items import Item
+from connector.net.access import Access
+from connector.net.urls import shown
+from connector.nodes.base import Call, Context, Read
+
+
+def agent_of(context: Context, directory: Directory, binding: str | None = None) -> Agent:
+    options = context.parameters["additionalOptions"]
+    target = read_target(
+        context.parameters["agentUrl"],
+        options["protocolVersion"],
+        binding or options["binding"],
+        options["endpointUrl"],
+        options["tenant"],
+    )
+    return Agent(directory, target, Access(target.named, context.credential, options), options["extensions"])
+
+
+class AgentCall(Call):
+    def __init__(self, context: Context, directory: Directory, binding: str | None = None) -> None:
+        super().__init__(context)
+        self.parameters = context.parameters
+        self.agent = agent_of(context, directory, binding)
+
+    async def prepare(self) -> None:
+        await self.retry.read(self.agent.connect)
+
+    async def ask(self, build: Callable[[Dialect], Request]) -> Json:
+        """For a request that is safe to repeat."""
+        try:
+            return await self.retry.read(lambda: self.agent.ask(build))
+        except ConnectorError as error:
+            if not says_unsupported(error):
+                raise
+            problem = f"the agent does not offer {self.parameters['operation']}. {cause_of(error)}"
+            raise invalid_all([("operation", problem)], error.hint, "unsupported") from None
+
+    def with_metadata(self, shaped: Json, agents_own: Json | None = None, recoveries: int = 0) -> Json:
+        if self.options["includeMetadata"]:
+            route = self.agent.route
+            shaped["metadata"] = {
+                "endpoint": shown(route.url),
+                "protocolVersion": route.version,
+                "binding": route.binding,
+                "attempts": self.retry.attempts,
+                "recoveries": self.agent.detours + recoveries,
+                "durationMs": round((time.monotonic() - self.retry.began) * 1000),
+                "agent": agents_own,
+            }
+        return shaped
+
+    def item(self, shaped: Json) -> Item:
+        return {"json": self.with_metadata(shaped)}
+
+    def secrets(self) -> list[str]:
+        return super().secrets() + self.agent.exchange.access.secrets()
+
+
+class AgentRead(AgentCall, Read):
+    """An operation that leaves the agent the same however often it runs."""

@@ -1,0 +1,40 @@
+"""`agent.customRequest`. The method may do anything, so it is sent like a message: at most once."""
+
+from connector.a2a.dialects.errors import AgentError, nonsense
+from connector.a2a.dialects.writing import Request
+from connector.a2a.directory import Directory
+from connector.a2a.model import Json
+from connector.a2a.route import Route
+from connector.errors import invalid_all
+from connector.items import Item
+from connector.nodes.a2a.call import AgentCall
+from connector.nodes.base import Context
+
+
+class CustomRequest(AgentCall):
+    def __init__(self, context: Context, directory: Directory) -> None:
+        super().__init__(context, directory, binding="jsonrpc")
+        if self.options["binding"] not in ("auto", "jsonrpc"):
+            problem = "customRequest calls a JSON-RPC method"
+            raise invalid_all([("additionalOptions.binding", problem)], "Leave binding on auto.", "unsupported")
+        self._response: Json = {}
+
+    async def start(self) -> None:
+        self._response = await self.retry.write(lambda: self.agent.reach(self._call))
+
+    async def _call(self, route: Route) -> Json:
+        """A JSON-RPC error is a response like any other, whatever its HTTP status."""
+        params = self.parameters["customParameters"]
+        request = Request("get", {} if params is None else params, method=self.parameters["customMethod"])
+        try:
+            response = await self.agent.exchange.last_response(route, request)
+        except AgentError as error:
+            if error.code == "remote_auth":
+                raise
+            return error.response
+        if not response:
+            raise nonsense("an empty reply", "no JSON-RPC response")
+        return response
+
+    async def follow(self) -> list[Item]:
+        return [self.item(self._response)]

@@ -1,0 +1,63 @@
+"""Examines an agent as a call would, with nothing from the cache and without sending a message."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from connector.a2a.candidates import Evidence
+from connector.a2a.diagnosis import Findings, report
+from connector.a2a.directory import Directory, Listing, most_telling, no_agent, plan
+from connector.a2a.discovery import discover
+from connector.a2a.probe import Prober
+from connector.a2a.route import Route
+from connector.errors import ConnectorError
+from connector.items import Item
+from connector.net.redaction import hidden
+from connector.nodes.a2a.call import AgentRead
+from connector.nodes.base import Context
+
+_MOST_INTERFACES = 16
+
+
+class Doctor(AgentRead):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, Directory(context.network))
+        self._prober = Prober(self.agent.exchange)
+
+    async def prepare(self) -> None:
+        pass
+
+    async def follow(self) -> list[Item]:
+        target, exchange = self.agent.target, self.agent.exchange
+        found = await discover(self.context.network, target, exchange.access)
+        outcome: Route | ConnectorError
+        try:
+            outcome = await self._working_route(await plan(target, found, exchange, self._prober))
+        except ConnectorError as error:
+            outcome = error
+        for interface in found.card.interfaces[:_MOST_INTERFACES] if found.card else ():
+            with suppress(ConnectorError):  # the prober keeps it for the report
+                await self._prober.sight(interface.url, interface.binding, interface.tenant)
+        return [{"json": hidden(report(Findings(target.url, found, self._prober.seen, outcome)), self.secrets())}]
+
+    async def _working_route(self, listing: Listing) -> Route:
+        """Where a message would end up, after any fallback."""
+        obstacles = []
+        for candidate in listing.candidates:
+            try:
+                route = await self._prober.route_to(candidate._replace(needs=max(candidate.needs, Evidence.SOMETHING)))
+            except ConnectorError as error:
+                obstacles.append(error)
+                continue
+            if route:
+                return await self._as_spoken(listing.route if route.url == listing.route.url else route)
+        raise most_telling(obstacles) if obstacles else no_agent(self.agent.target, self._prober)
+
+    async def _as_spoken(self, route: Route) -> Route:
+        version = (await self._prober.sight(route.url, route.binding)).version
+        # An agent with `tasks/get` and no push looks like 0.1 to a probe, so that alone does not overrule its card.
+        if self.agent.target.version or version is None or route.speaks_like(version) or version < route.version < "1":
+            return route
+        return replace(route, version=version)
+
+    async def close(self) -> None:
+        await self.agent.directory.bindings.close()

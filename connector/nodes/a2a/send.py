@@ -1,0 +1,157 @@
+"""`agent.send` and `agent.sendSubscribe`."""
+
+import asyncio
+from contextlib import suppress
+
+from connector.a2a.assembly import Assembly
+from connector.a2a.delivery import SEARCH_PAUSES, Delivery, Receipt
+from connector.a2a.dialects import errors
+from connector.a2a.dialects.errors import AgentError, rpc_code_of
+from connector.a2a.directory import Directory
+from connector.a2a.follow import Follower
+from connector.a2a.model import Json, Message, SendOptions
+from connector.a2a.outgoing import START_ANEW, Outgoing
+from connector.a2a.search import search
+from connector.errors import ConnectorError, amended, invalid
+from connector.items import Item
+from connector.net.faults import Fault
+from connector.nodes.a2a.message import output_modes, read_draft
+from connector.nodes.a2a.turn import Turn
+from connector.nodes.base import Context, Handle
+
+_EARLIER_SECONDS = 10
+_MAY_MEAN_FINISHED = (errors.UNSUPPORTED_OPERATION, errors.INVALID_PARAMS, errors.INVALID_REQUEST)
+
+
+class Send(Turn):
+    def __init__(self, context: Context, directory: Directory) -> None:
+        super().__init__(context, directory)
+        options, custom = self.options, self.parameters["customParameters"]
+        if custom is not None and not isinstance(custom, dict):
+            raise invalid("customParameters", "must be a JSON object")
+        self._wait_mode = options.get("waitMode", "stream")
+        # Nobody waits for a background call, and after a crash it can go on only if it has learnt the task's id.
+        blocking = self._wait_mode == "blocking" or (self._wait_mode in ("auto", "stream") and not context.background)
+        sending = SendOptions(blocking, (), options["historyLength"], options["metadata"])
+        self._outgoing = Outgoing(read_draft(self.parameters, context.item), sending, custom)
+        self._error_item: Json | None = None
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        card, sending, background = self.agent.listing.card, self._outgoing.options, self.context.background
+        accepted = tuple(self.parameters["acceptedOutputModes"])
+        sending.output_modes = output_modes(accepted, card.output_modes if card else ())
+        if background and card and card.push:
+            sending.push_url = background.push_url
+        if task_id := self._outgoing.draft.task_id:
+            await self._recall(task_id)
+
+    async def _recall(self, task_id: str) -> None:
+        """Learns what the task held before this turn. The message goes out even if that fails."""
+        with suppress(Fault, TimeoutError):
+            async with asyncio.timeout(_EARLIER_SECONDS):
+                task, _ = await self.retry.read(lambda: self.agent.fetch(task_id))
+            self._outgoing.continues(task, self.agent.route.version)
+
+    def _streams(self) -> bool:
+        listing = self.agent.listing
+        if listing.refuses_streams or (listing.card and not listing.card.streaming):
+            return False
+        if self._wait_mode == "auto":
+            return listing.card is not None and self.options["responseFormat"] != "full"
+        return bool(self._wait_mode == "stream")
+
+    async def start(self) -> None:
+        delivery = Delivery(
+            self.agent, self._outgoing, streams=self._streams(), idle_seconds=self.options["idleTimeout"] / 1000
+        )
+        try:
+            self._take_over(await self.retry.write(delivery.attempt))
+        except AgentError as error:
+            if not self.context.legacy:
+                raise
+            await self._as_the_older_node(error)
+
+    async def _as_the_older_node(self, error: AgentError) -> None:
+        """It made up task ids, which newer agents refuse, and gave an agent's error as an ordinary item."""
+        if error.rpc_code == errors.TASK_NOT_FOUND and self._outgoing.draft.task_id:
+            self._outgoing.draft.task_id = None
+            await self.start()
+        elif error.code == "remote_auth":
+            raise error
+        else:
+            self._error_item = error.response
+
+    def _take_over(self, receipt: Receipt) -> None:
+        first = receipt.found or receipt.heard[0][0]
+        version = self.agent.route.version
+        task_id = first.task_id or (None if isinstance(first, Message) else self._outgoing.task_id(version))
+        follower = self._begin_turn(task_id, first.context_id or self._outgoing.context_id(version))
+        self.agent.settled = True
+        follower.recovery.count += receipt.found is not None
+        if receipt.events:
+            follower.attach(receipt.events, receipt.heard, streamed=receipt.streamed)
+
+    def _begin_turn(self, task_id: str | None, context_id: str | None) -> Follower:
+        assembly = Assembly(self.options["textSource"], self._outgoing.draft.message_id, self._outgoing.earlier)
+        assembly.task_id, assembly.context_id = task_id, context_id
+        return self.begin(assembly)
+
+    @property
+    def finished(self) -> bool:
+        follower = self.follower
+        return not follower or self._returns_at_once(follower) or follower.assembly.at_rest
+
+    def _returns_at_once(self, follower: Follower) -> bool:
+        return bool(self._wait_mode == "none" and follower.response)
+
+    async def follow(self) -> list[Item]:
+        if self.follower is None:
+            return [{"json": self._error_item}]
+        if self._wait_mode != "none":
+            return await super().follow()
+        if not self._returns_at_once(self.follower):
+            task_id = self.follower.assembly.task_id or ""
+            self.follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, self.options["historyLength"])))
+        return await self.conclude(self.follower)
+
+    def handle(self) -> Handle:
+        assembly = self.follower and self.follower.assembly
+        if assembly and assembly.task_id and not assembly.bare_messages:
+            return self._outgoing.as_json() | {"taskId": assembly.task_id, "contextId": assembly.context_id}
+        return self._outgoing.as_json()
+
+    async def resume(self, handle: Handle) -> None:
+        self.retry.sent = True
+        if "messageId" in handle:
+            self._outgoing = self._outgoing.as_it_was(handle)
+        if "taskId" in handle:
+            self._begin_turn(handle["taskId"], handle["contextId"])
+        elif "messageId" in handle and (receipt := await self._look_for_the_message(SEARCH_PAUSES)):
+            self._take_over(receipt)
+        else:
+            await super().resume(handle)
+
+    async def _look_for_the_message(self, pauses: tuple[float, ...]) -> Receipt | None:
+        with suppress(ConnectorError):
+            if not self.agent.connected:
+                await self.retry.read(self.agent.connect)
+            if found := await search(self.agent, self._outgoing, pauses):
+                return Receipt(found=found)
+        return None
+
+    async def task_to_cancel(self) -> str | None:
+        """A blocking send has not learnt its task's id."""
+        if not self.follower and self.sent and (receipt := await self._look_for_the_message((0,))):
+            self._take_over(receipt)
+        return await super().task_to_cancel()
+
+    def explain(self, error: ConnectorError) -> ConnectorError:
+        if self.follower or not self.agent.connected:
+            return super().explain(error)
+        outgoing, version = self._outgoing, self.agent.route.version
+        if outgoing.draft.task_id and not outgoing.earlier and rpc_code_of(error) in _MAY_MEAN_FINISHED:
+            return amended(error, hint=f"The task may have ended. {START_ANEW}")
+        if not self.sent:
+            return error
+        return amended(error, task_id=outgoing.task_id(version), context_id=outgoing.context_id(version))

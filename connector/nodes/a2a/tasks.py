@@ -1,0 +1,118 @@
+"""The `task` operations that read, follow or cancel tasks."""
+
+from contextlib import suppress
+
+from connector.a2a.assembly import Assembly
+from connector.a2a.dialects.errors import TASK_NOT_FOUND, AgentError, nonsense
+from connector.a2a.dialects.reading import objects
+from connector.a2a.dialects.writing import Dialect, Request
+from connector.a2a.follow import Follower
+from connector.a2a.model import TERMINAL, Json, Task
+from connector.a2a.shapes import answer_json, as_item
+from connector.errors import ConnectorError, amended
+from connector.items import Item
+from connector.net.faults import Fault
+from connector.nodes.a2a.call import AgentRead
+from connector.nodes.a2a.turn import Turn
+from connector.nodes.base import Read
+
+_PAGE_SIZE = 100
+
+
+class _TaskRead(AgentRead):
+    def shaped(self, task: Task, response: Json) -> Item:
+        assembly = Assembly(self.options["textSource"])
+        assembly.apply(task)
+        answer = answer_json(assembly, self.options["responseFormat"], response)
+        return as_item(self.with_metadata(answer, task.metadata))
+
+    async def fetch(self) -> tuple[Task, Json]:
+        task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
+        response = await self.ask(lambda dialect: dialect.task("get", task_id, history_length))
+        return self.agent.task_in(response.get("result")), response
+
+    def explain(self, error: ConnectorError) -> ConnectorError:
+        return amended(error, task_id=self.parameters.get("taskId"))
+
+
+class Get(_TaskRead):
+    async def follow(self) -> list[Item]:
+        return [self.shaped(*await self.fetch())]
+
+
+class Cancel(_TaskRead):
+    async def follow(self) -> list[Item]:
+        if self.agent.route.version in ("0.1", "0.2"):
+            await self._refuse_if_ended()
+        response = await self.ask(lambda dialect: dialect.task("cancel", self.parameters["taskId"]))
+        if not response.get("result"):
+            return [self.shaped(*await self.fetch())]
+        return [self.shaped(self.agent.task_in(response["result"]), response)]
+
+    async def _refuse_if_ended(self) -> None:
+        """Older agents turn a completed task into a canceled one, and its answer with it."""
+        state = (await self.fetch())[0].status.state
+        if state in TERMINAL:
+            cause = f"The task is already {state}, and cannot be canceled"
+            raise ConnectorError("remote_error", cause, "task.get gives its outcome.", state=state)
+
+
+class GetMany(_TaskRead):
+    async def follow(self) -> list[Item]:
+        limit, items = self.parameters.get("limit"), list[Item]()
+        token: str | None = None
+        tokens_seen = set()
+        while True:
+            page = await self._page(token, min(limit or _PAGE_SIZE, _PAGE_SIZE))
+            tasks = objects(page.get("tasks"))
+            items += [self.shaped(self.agent.task_in(task), {"result": task}) for task in tasks]
+            self.context.network.limits.check_item_count(min(len(items), limit or len(items)))
+            token = str(page.get("nextPageToken") or "")
+            if not token or token in tokens_seen or (limit and len(items) >= limit):
+                return items[:limit]
+            tokens_seen.add(token)
+
+    async def _page(self, token: str | None, size: int) -> Json:
+        def request(dialect: Dialect) -> Request:
+            return dialect.tasks(
+                context_id=self.parameters["sessionId"],
+                state=self.parameters["state"],
+                pageSize=size,
+                pageToken=token,
+                historyLength=self.options["historyLength"],
+                includeArtifacts=True,
+            )
+
+        page = (await self.ask(request)).get("result") or {}
+        if not isinstance(page, dict | list):
+            raise nonsense("something that is not a list of tasks", page)
+        return page if isinstance(page, dict) else {"tasks": page}
+
+
+class Wait(Turn, Read):
+    async def follow(self) -> list[Item]:
+        assembly = Assembly(self.options["textSource"])
+        assembly.task_id = self.parameters["taskId"]
+        await self.first_look(self.begin(assembly))
+        return await super().follow()
+
+    async def first_look(self, follower: Follower) -> None:
+        """Until the task has been seen, an agent that is down is an error, and not something to outlast."""
+        task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
+        try:
+            follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, history_length)))
+        except AgentError as error:
+            if error.rpc_code != TASK_NOT_FOUND:
+                raise
+            follower.recovery.missed(error)
+
+
+class Subscribe(Wait):
+    async def first_look(self, follower: Follower) -> None:
+        """Before 1.0, subscribing can corrupt the stored answer, so the task is polled. So it is if this fails."""
+        await super().first_look(follower)
+        card, route, task_id = self.agent.listing.card, self.agent.route, self.parameters["taskId"]
+        if route.version == "1.0" and (not card or card.streaming) and not follower.assembly.at_rest:
+            with suppress(Fault):
+                events = await self.agent.exchange.open(route, route.dialect.task("subscribe", task_id))
+                follower.attach(events, [], streamed=True, subscription=True)
