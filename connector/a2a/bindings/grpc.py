@@ -1,0 +1,105 @@
+"""The gRPC binding, for 0.3 and 1.0. The messages' definitions are the official SDK's."""
+
+import asyncio
+
+import pybase64
+from a2a.compat.v0_3 import a2a_v0_3_pb2
+from a2a.types import a2a_pb2
+from google.protobuf.message import Message
+
+from connector.a2a.bindings.rpc.client import Client, Method, Rpc, method_of
+from connector.a2a.bindings.rpc.messages import Reader, from_json, to_json
+from connector.a2a.dialects.errors import INVALID_PARAMS, METHOD_NOT_FOUND, TASK_NOT_FOUND, agent_error, protocol_code
+from connector.a2a.dialects.writing import Request
+from connector.a2a.model import Json
+from connector.a2a.route import Route
+from connector.errors import ConnectorError, cause_of, invalid_all
+from connector.net.access import Access
+from connector.net.faults import Fault
+from connector.net.http import Network
+
+_SERVICE_1_0 = a2a_pb2.DESCRIPTOR.services_by_name["A2AService"]
+_SERVICE_0_3 = a2a_v0_3_pb2.DESCRIPTOR.services_by_name["A2AService"]
+# For a status that does not name its protocol error.
+_USUAL_MEANING = {"NOT_FOUND": TASK_NOT_FOUND, "UNIMPLEMENTED": METHOD_NOT_FOUND, "INVALID_ARGUMENT": INVALID_PARAMS}
+
+
+class GrpcResponses:
+    damaged = False
+
+    def __init__(self, rpc: Rpc, read_bytes: Reader) -> None:
+        self.ended = False
+        self._rpc = rpc
+        self._read_bytes = read_bytes
+        self._pending: asyncio.Task[Message | None] | None = None
+
+    async def read(self) -> list[Json]:
+        # gRPC ends a call whose read is cancelled, so the read is a task of its own that outlives this one.
+        pending = self._pending = self._pending or asyncio.create_task(self._rpc.read())
+        try:
+            reply = await asyncio.shield(pending)
+        except Fault as fault:
+            raise _as_protocol_error(fault, self._rpc.status) or fault from None
+        self._pending, self.ended = None, self._rpc.ended
+        return [] if reply is None else [{"result": to_json(reply, self._read_bytes)}]
+
+    def close(self) -> None:
+        if self._pending:
+            self._pending.cancel()  # which also keeps asyncio from logging a failure that nobody read
+        self._rpc.close()
+
+
+class Grpc:
+    def __init__(self, network: Network) -> None:
+        self._client = Client(network)
+
+    async def open(self, route: Route, request: Request, access: Access, extensions: list[str]) -> GrpcResponses:
+        try:
+            method = _method(route, request)
+            message = _message(route, method, request.params)
+            rpc = await self._client.call(route.url, access, method, message, route.dialect.headers(extensions))
+        except Fault:
+            raise
+        except ConnectorError as error:  # only a Fault can say that nothing was accepted
+            raise Fault(error.code, cause_of(error), error.hint, details=error.details) from None
+        return GrpcResponses(rpc, pybase64.b64encode_as_string if route.version == "1.0" else _file_of_0_3)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _method(route: Route, request: Request) -> Method:
+    if request.method:
+        problem = ("operation", "a custom method needs the JSON-RPC binding")
+        raise invalid_all([problem], "Use an agent that offers JSON-RPC.", "unsupported")
+    return method_of(_SERVICE_1_0 if route.version == "1.0" else _SERVICE_0_3, route.dialect.method(request.verb))
+
+
+def _message(route: Route, method: Method, params: Json) -> Message:
+    if route.version == "1.0":
+        return from_json(method.request, {"tenant": route.tenant} | params if route.tenant else params)
+    message = from_json(method.request, params)
+    for part in message.request.content if isinstance(message, a2a_v0_3_pb2.SendMessageRequest) else ():
+        if part.file.file_with_bytes:
+            part.file.file_with_bytes = pybase64.b64encode(part.file.file_with_bytes)
+    return message
+
+
+def _file_of_0_3(content: bytes) -> str:
+    """On 0.3 the Python, Go and Java SDKs all keep a file's base64 text where its bytes belong, and expect that."""
+    try:
+        pybase64.b64decode(content, validate=True)
+    except ValueError:
+        return pybase64.b64encode_as_string(content)
+    return content.decode()
+
+
+def _as_protocol_error(fault: Fault, status: Json | None) -> Fault | None:
+    if status is None or fault.code != "remote_error" or fault.status:
+        return None
+    code = protocol_code(status) or (None if fault.accepted else _USUAL_MEANING.get(status["status"]))
+    if code is None:
+        return None
+    error = agent_error({"error": status | {"code": code}})
+    error.accepted = error.accepted or fault.accepted
+    return error
