@@ -7,8 +7,11 @@ from collections import defaultdict
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
+
+from tests.support.service import service_process
 
 EXECUTIONS = "/v1/executions"
 KEY = "a-key-for-the-tests-0123456789abcdef"
@@ -117,3 +120,42 @@ async def running_receiver():
     async with TestServer(app) as server:
         receiver.url = str(server.make_url("/hook"))
         yield receiver
+
+
+class Gateway:
+    """Stands at the public URL, and passes each push on to the service at `target`."""
+
+    def __init__(self, http):
+        self.url = self.target = None
+        self.paths = []
+        self._http = http
+
+    async def handle(self, request):
+        self.paths.append(request.path)
+        async with self._http.request(
+            request.method, self.target + request.raw_path, data=await request.read()
+        ) as reply:
+            return web.Response(status=reply.status, body=await reply.read())
+
+
+@asynccontextmanager
+async def running_gateway():
+    async with aiohttp.ClientSession() as http:
+        gateway, app = Gateway(http), web.Application()
+        app.router.add_route("*", "/{path:.*}", gateway.handle)
+        async with TestServer(app) as server:
+            gateway.url = str(server.make_url("/"))
+            yield gateway
+
+
+@asynccontextmanager
+async def serving(env, *flags):
+    """A real process, and a caller of it with the process as `served`. At the end it gets SIGKILL."""
+    process = service_process(*flags, env=env)
+    served = await asyncio.to_thread(process.__enter__)
+    try:
+        async with served.client() as service:
+            service.served = served
+            yield service
+    finally:
+        process.__exit__(None, None, None)

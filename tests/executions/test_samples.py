@@ -1,0 +1,71 @@
+"""What any release has stored, every later one must carry on."""
+
+import hmac
+import json
+import re
+import sqlite3
+from base64 import urlsafe_b64encode
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+from cryptography.fernet import Fernet
+from standardwebhooks import Webhook
+
+from connector.executions.tables import FORMAT
+from connector.executions.vault import Vault
+from tests.executions.sample import SAMPLES, TOKEN, sample_agent
+from tests.executions.support import EXECUTIONS, KEY, look, message, texts_of
+from tests.support.service import running_service
+
+
+def restore(sample, data_dir, agent_url, callback_url):
+    """Moves the sealed URLs to today's ports, with the cipher spelled out so that a change to it fails here."""
+    script = sample.read_text()
+    facts = json.loads(script.partition("\n")[0].removeprefix("--"))
+    moves = {facts["agentUrl"]: agent_url, facts["callbackUrl"]: callback_url}
+    cipher = Fernet(urlsafe_b64encode(hmac.digest(KEY.encode(), b"seal", "sha256")))
+
+    def reseal(token):
+        text = re.sub("|".join(map(re.escape, moves)), lambda url: moves[url[0]], cipher.decrypt(token[0]).decode())
+        return cipher.encrypt(text.encode()).decode()
+
+    (data_dir / "executions").mkdir()
+    with closing(sqlite3.connect(data_dir / "executions" / "executions.sqlite")) as connection:
+        connection.executescript(re.sub(r"gAAAAA[\w=-]+", reseal, script))
+    return facts
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+async def test_work_in_flight_goes_on(version, tmp_path, receiver):
+    async with sample_agent(awake=True) as agent:
+        facts = restore(SAMPLES / f"format-{version}.sql", tmp_path, agent.url, receiver.url)
+        ids = facts["ids"]
+        async with running_service(data_dir=tmp_path, encryption_key=KEY, retention_days=100_000) as service:
+            results = {}
+            for stage in ids.keys() - {"done"}:
+                callback = await receiver.first(ids[stage])
+                assert callback.headers["x-sample"] == "yes"
+                results[stage] = Webhook(b"sample").verify(callback.body, callback.headers)
+            results["done"] = await look(service, ids["done"])
+
+            body = message(SimpleNamespace(url=facts["agentUrl"]), "done")
+            body["credential"] = {"type": "bearer", "token": TOKEN}
+            repeat = await service.post(EXECUTIONS, body, headers={"Idempotency-Key": "sample"})
+
+    assert {stage: texts_of(execution) for stage, execution in results.items()} == {
+        "done": ["DONE"],
+        "callingBack": ["CALLING BACK"],
+        "halfway": ["FIRST", None, "SLOW THIRD", "FOURTH"],
+        "following": ["SLOW"],
+        "sending": [],
+        "queued": ["QUEUED"],
+    }
+    assert results["halfway"]["items"][1]["json"]["error"]["code"] == "task_failed"
+    assert results["sending"]["error"]["code"] == "outcome_unknown"
+    assert agent.messages == {"fourth": 1, "queued": 1}
+    assert repeat == (202, {"id": ids["done"], "status": "succeeded"})
+
+
+def test_a_push_url_that_an_agent_holds_stays_valid():
+    assert Vault(KEY).push_target("0" * 32 + "-3-bd87e2402bd85d7fdd4da456faef2583") == ("0" * 32, 3)
