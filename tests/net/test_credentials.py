@@ -1,0 +1,184 @@
+"""Credentials, OAuth and TLS, over real sockets."""
+
+import asyncio
+import json
+import ssl
+
+import pytest
+import trustme
+from aiohttp import BasicAuth, web
+
+from connector import Connector, ConnectorError
+from tests.support.calling import Caller
+from tests.support.fake_agent import CARD, Error, Http
+from tests.support.payloads import task
+
+DONE = task("completed", a="Hello")
+SECRET = "open-sesame"
+BEARER = {"type": "bearer", "token": SECRET}
+WAYS = [
+    ({"apiKey": SECRET}, "x-api-key", SECRET),
+    ({"headers": {"X-Team": SECRET}}, "x-team", SECRET),
+    ({"credential": {"type": "apiKey", "apiKey": SECRET + "\n", "name": "X-Key"}}, "x-key", SECRET),
+    ({"credential": BEARER}, "authorization", f"Bearer {SECRET}"),
+    (
+        {"credential": {"type": "basic", "username": "me", "password": SECRET}},
+        "authorization",
+        "Basic bWU6b3Blbi1zZXNhbWU=",
+    ),
+]
+
+
+@pytest.mark.parametrize(("way", "header", "value"), WAYS)
+async def test_a_credential_goes_with_every_request(agent, call, way, header, value):
+    await call(agent.on("send", task("working")).on("get", DONE), **way)
+    assert [one.headers.get(header) for one in agent.seen] == [value] * 3
+
+
+@pytest.mark.parametrize(
+    ("scheme", "found"),
+    [
+        ({"type": "apiKey", "in": "header", "name": "X-Key"}, lambda seen: seen.headers["x-key"] == SECRET),
+        ({"type": "apiKey", "in": "cookie", "name": "key"}, lambda seen: seen.headers["cookie"] == f"key={SECRET}"),
+        (
+            {"apiKeySecurityScheme": {"location": "query", "name": "key"}},
+            lambda seen: seen.path == f"/rpc?key={SECRET}",
+        ),
+    ],
+)
+async def test_an_api_key_goes_where_the_card_says(start, call, scheme, found):
+    agent = (await start(card={"securitySchemes": {"key": scheme}})).on("send", DONE)
+    for _ in range(2):
+        await call(agent, apiKey=SECRET)
+        assert found(agent.seen[-1])
+
+
+@pytest.mark.parametrize("way", [way for way, *_ in WAYS])
+@pytest.mark.parametrize("steered_by", ["card", "redirected card", "redirected message"])
+async def test_no_credential_goes_to_another_origin(start, call, way, steered_by):
+    other = (await start(path="/away")).on("send", DONE)
+    away = Http(307, headers={"Location": other.url + "/away"})
+    agent = (await start(card={"url": other.url + "/away"} if steered_by == "card" else {})).on("send", away)
+    if steered_by == "redirected card":
+        agent.pages[CARD] = away
+    error = await call.error(agent, **way)
+    assert (error.code, "endpointUrl" in error.hint, other.seen) == ("forbidden_target", True, [])
+    assert (await call(agent, endpointUrl=other.url + "/away", **way))["text"] == "Hello"
+
+
+@pytest.mark.parametrize(("way", "header", "value"), WAYS)
+async def test_an_echoed_secret_is_redacted(agent, call, way, header, value):
+    error = await call.error(agent.on("send", Error(-32603, f"Unknown caller {value}")), **way)
+    assert "[redacted]" in error.message
+    assert value.split()[-1] not in str(vars(error))
+
+
+async def test_no_cookie_is_kept(start, call):
+    agent = await start(host="localhost")
+    reply = Http(200, json.dumps({"result": DONE}), {"Set-Cookie": "session=1"})
+    await call(agent.on("send", reply))
+    await call(agent)
+    assert "cookie" not in agent.seen[-1].headers
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+async def test_a_stored_credential_goes_only_to_its_origins(start, tmp_path, monkeypatch, encoding):
+    agent, other = (await start()).on("send", DONE), await start()
+    monkeypatch.setenv("AGENT_TOKEN", SECRET)
+    stored = {"mine": {"type": "bearer", "token": "${AGENT_TOKEN}", "origins": [agent.url]}}
+    (path := tmp_path / "credentials.json").write_text(json.dumps(stored), encoding)
+    async with Connector(credentials=path) as connector:
+        call = Caller(connector)
+        await call(agent, credential="mine")
+        assert agent.seen[-1].headers["authorization"] == f"Bearer {SECRET}"
+        assert (await call.error(other, credential="mine")).code == "forbidden_target"
+        assert (await call.error(agent, credential="mine", endpointUrl=other.url)).code == "forbidden_target"
+        assert "stored: mine" in (await call.error(agent, credential="other")).message
+    assert other.seen == []
+
+
+def test_a_stored_credential_needs_origins():
+    with pytest.raises(ConnectorError, match="origins"):
+        Connector(credentials={"mine": BEARER})
+
+
+@pytest.fixture(params=["header", "form"])
+async def issuer(request, aiohttp_server):
+    """An OAuth credential, and the forms for which its server gave a token. The nth token is `token-n`."""
+    granted = []
+
+    async def token(posted):
+        form, login = dict(await posted.post()), posted.headers.get("Authorization")
+        secret = form.get("client_secret") if request.param == "form" else login and BasicAuth.decode(login).password
+        if secret != SECRET:
+            return web.json_response({"error": "invalid_client"}, status=401)
+        granted.append(form)
+        return web.json_response({"access_token": f"token-{len(granted)}", "expires_in": 3600})
+
+    app = web.Application()
+    app.router.add_post("/token", token)
+    url = str((await aiohttp_server(app)).make_url("/token"))
+    return {"type": "oauth2", "clientId": "me", "clientSecret": SECRET, "tokenUrl": url, "scope": "talk"}, granted
+
+
+def accept_only(agent, token):
+    agent.guard = lambda request: request.headers.get("Authorization") != f"Bearer {token}" and Http(401)
+
+
+async def test_a_token_is_fetched_once_and_renewed_once(agent, call, issuer):
+    credential, granted = issuer
+    agent.on("send", DONE)
+    for generation in (1, 2):
+        accept_only(agent, f"token-{generation}")
+        await asyncio.gather(*(call(agent, credential=credential) for _ in range(10)))
+        assert (len(granted), len(agent.messages)) == (generation, 10 * generation)
+    accept_only(agent, "no token")
+    assert (await call.error(agent, credential=credential)).code == "remote_auth"
+    assert (len(granted), granted[0]["scope"]) == (3, "talk")
+
+
+async def test_a_wrong_client_secret(agent, call, issuer):
+    error = await call.error(agent, credential=issuer[0] | {"clientSecret": "wrong"})
+    assert (error.code, "invalid_client" in error.message, agent.seen) == ("remote_auth", True, [])
+
+
+AUTHORITY = trustme.CA()
+TRUSTING = BEARER | {"ca": AUTHORITY.cert_pem.bytes().decode()}
+
+
+def server_tls(name="127.0.0.1", *, mutual=False):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    AUTHORITY.issue_cert(name).configure_cert(context)
+    if mutual:
+        AUTHORITY.configure_trust(context)
+        context.verify_mode = ssl.CERT_REQUIRED
+    return context
+
+
+async def test_a_private_ca(start, call):
+    agent = (await start(tls=server_tls())).on("send", DONE)
+    assert (await call(agent, credential=TRUSTING))["text"] == "Hello"
+    assert (await call(agent, validateSsl=False))["text"] == "Hello"
+    error = await call.error(agent)
+    assert (error.code, "not trusted" in error.message, "validateSsl" in error.hint) == ("unreachable", True, True)
+
+
+async def test_a_certificate_for_another_host(start, call):
+    assert "mismatch" in (await call.error(await start(tls=server_tls("other.test")), credential=TRUSTING)).message
+
+
+async def test_mutual_tls(start, call):
+    agent, client = (await start(tls=server_tls(mutual=True))).on("send", DONE), AUTHORITY.issue_cert("client.test")
+    pems = {
+        "clientCert": client.cert_chain_pems[0].bytes().decode(),
+        "clientKey": client.private_key_pem.bytes().decode(),
+    }
+    assert (await call(agent, credential=TRUSTING | pems))["text"] == "Hello"
+    await call.error(agent, credential=TRUSTING)
+    assert len(agent.messages) == 1
+
+
+@pytest.mark.parametrize("field", ["ca", "clientCert"])
+async def test_what_is_not_pem(start, call, field):
+    error = await call.error(await start(tls=server_tls()), credential=BEARER | {field: "/etc/my.pem"})
+    assert (error.code, error.details[0]["path"]) == ("invalid_parameters", f"credential.{field}")
