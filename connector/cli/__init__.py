@@ -1,5 +1,6 @@
 """The `a2a-connector` command. A subcommand's module is imported only when it runs."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -53,3 +54,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="a2a-connector", prog_name="a2a-connector")
 def main() -> None:
     """Call any A2A agent: a URL and a message go in, and the agent's answer comes out."""
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # or gRPC's C core writes its own notes to standard error

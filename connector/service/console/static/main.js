@@ -12,7 +12,10 @@ import { errorView } from "./views.js";
 
 const DEMO_MESSAGE = "/wait 2 To be, or not to be, that is the question";
 
-const showTrouble = (error) => fill(byId("trouble"), error && errorView(error));
+function showTrouble(error) {
+  fill(byId("trouble"), error && errorView(error));
+  if (error) byId("trouble").scrollIntoView();
+}
 
 function firstValues() {
   const agentUrl = document.querySelector("meta[name=demo-url]").content;

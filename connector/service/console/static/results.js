@@ -22,6 +22,7 @@ export async function showCall(form) {
 async function runTurn(card, call, form) {
   const turn = new Turn(call);
   card.append(turn.element);
+  if (card.children.length > 1) turn.element.focus({ preventScroll: true }); // the reply box, which had the focus, is gone
   turn.element.scrollIntoView({ block: "nearest" });
   const error = await turn.run();
   const isMessage = call.parameters.operation.startsWith("send");

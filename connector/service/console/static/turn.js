@@ -32,7 +32,7 @@ export class Turn {
     this.#call = call;
     const { message } = call.parameters;
     const sent = [message && h("p", { dir: "auto" }, message), call.files.map((file) => h("span.chip", {}, h("bdi", {}, file.name)))];
-    this.element = h("div.turn", {},
+    this.element = h("div.turn", { tabindex: -1 },
       (message || call.files.length > 0) && h("div.sent", {}, sent),
       h("div.bar", {}, this.#timeline.element, this.#tools),
       this.#answer.element, this.#output, this.#ending);
@@ -84,6 +84,7 @@ export class Turn {
 
   async #giveUp() {
     this.#stop.disabled = true;
+    this.element.focus({ preventScroll: true });
     try {
       if (this.#hasTask()) this.#note((await this.#onTask("cancel"))[0].json);
     } catch (error) {
