@@ -1,0 +1,182 @@
+"""The pool of worker processes, and our side of the talk with one. `worker.py` is the other side."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import orjson
+import pybase64
+
+from connector.errors import ConnectorError, cause_of, missing_extra
+from connector.expressions import worker
+from connector.expressions.scope import Scope, binary_facts
+from connector.expressions.values import UNDEFINED, encode
+from connector.items import Item
+from connector.limits import MEGABYTE, Limits
+
+_MOST_WORKERS = 8
+_KEEP_STATE_SECONDS = 1
+_GRACE_SECONDS = 30  # a worker stops itself by its own CPU time; this is for one that cannot
+
+
+def require_engine() -> None:
+    if not find_spec("quickjs"):
+        raise missing_extra("javascript", "JavaScript beyond a plain path such as {{ $json.name }}")
+
+
+def out_of_memory(limits: Limits) -> ConnectorError:
+    cause = f"ran out of memory at the limit of {limits.expression_megabytes} MB"
+    return ConnectorError("invalid_parameters", cause, "Make it build less, or raise --expression-megabytes.")
+
+
+def _out_of_time(limits: Limits) -> ConnectorError:
+    cause = f"was stopped at the time limit of {limits.expression_seconds:g} s"
+    return ConnectorError("invalid_parameters", cause, "Look for an endless loop, or raise --expression-seconds.")
+
+
+class Engines:
+    """A worker serves one request at a time, so a slow expression holds up nobody else while another is free."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._slots = asyncio.Semaphore(_MOST_WORKERS)
+        self._idle: list[_Engine] = []
+        self._all: set[_Engine] = set()
+
+    async def call(self, action: str, scope: Scope, arguments: Sequence[Any]) -> Any:
+        async with self._slots:
+            engine = await self._take(scope)
+            try:
+                reply = await engine.exchange(action, scope, arguments)
+            except BaseException:
+                self._all.discard(engine)
+                await engine.stop()
+                raise
+            self._idle.append(engine)
+        if "error" in reply:
+            raise out_of_memory(self._limits) if reply["error"] == "memory" else ConnectorError(*reply["error"])
+        self._limits.check_depth(reply.get("value"), "The result")
+        return reply.get("value", UNDEFINED)
+
+    async def _take(self, scope: Scope) -> _Engine:
+        while self._idle:
+            engine = max(self._idle, key=lambda one: (one.owner is scope.items, one.owner is None))
+            self._idle.remove(engine)
+            if engine.process.returncode is None:
+                return engine
+            self._all.discard(engine)
+        require_engine()
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", worker.__file__),
+            *(str(self._limits.expression_seconds), str(int(self._limits.expression_megabytes * MEGABYTE))),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+            env={**os.environ, "TZ": "UTC"},
+            start_new_session=True,
+        )
+        self._all.add(engine := _Engine(process, self._limits))
+        return engine
+
+    async def close(self) -> None:
+        engines, self._all, self._idle = self._all, set(), []
+        await asyncio.gather(*(engine.stop() for engine in engines))
+
+
+class _Engine:
+    """Its JavaScript state lasts while requests are about the same items, so one caller never meets another's."""
+
+    def __init__(self, process: asyncio.subprocess.Process, limits: Limits) -> None:
+        self.process = process
+        self.owner: Sequence[Item] | None = None
+        self._limits = limits
+        self._files: dict[str, bytes] = {}
+        self._expiry: asyncio.TimerHandle | None = None
+
+    async def exchange(self, action: str, scope: Scope, arguments: Sequence[Any]) -> dict[str, Any]:
+        if self._expiry:
+            self._expiry.cancel()
+        kind = worker.CONTINUE if self.owner is scope.items else worker.BEGIN
+        if kind == worker.BEGIN:
+            self.owner, self._files = scope.items, {}
+        request = {"action": action, "arguments": arguments, "index": scope.index, "facts": scope.workflow.facts}
+        try:
+            async with asyncio.timeout(_GRACE_SECONDS + 10 * self._limits.expression_seconds):
+                kind, text = await self._talk(kind, encode(request))
+                while kind == worker.QUESTION:
+                    kind, text = await self._talk(worker.ANSWER, self._answer(scope, text))
+        except TimeoutError:
+            raise _out_of_time(self._limits) from None
+        self._expiry = asyncio.get_running_loop().call_later(_KEEP_STATE_SECONDS, self._forget)
+        return self._reply(action, text)
+
+    async def _talk(self, kind: bytes, text: bytes) -> tuple[bytes, bytes]:
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(worker.HEADER.pack(kind, len(text)) + text)
+        try:
+            kind, size = worker.HEADER.unpack(await self.process.stdout.readexactly(worker.HEADER.size))
+            return kind, await self.process.stdout.readexactly(size)
+        except asyncio.IncompleteReadError:
+            if (status := await self.process.wait()) == worker.OUT_OF_TIME:
+                raise _out_of_time(self._limits) from None
+            cause = f"ended the JavaScript engine with status {status}"
+            raise ConnectorError("invalid_parameters", cause, "Simplify the code, or give it less data.") from None
+
+    def _reply(self, action: str, text: bytes) -> dict[str, Any]:
+        try:
+            reply: dict[str, Any] = orjson.loads(text)
+        except orjson.JSONDecodeError:  # well-formed JSON, so it is the depth
+            raise self._limits.too_deep("The result") from None
+        if "error" in reply:
+            self._forget()  # memory may be full
+        elif action == "code":
+            for item in reply["value"]:
+                for binary in item.get("binary", {}).values():
+                    binary.setdefault("data", self._files.get(str(binary.pop("id", None))))
+        return reply
+
+    def _answer(self, scope: Scope, question: bytes) -> bytes:
+        try:
+            return encode({"value": self._look_up(scope, orjson.loads(question))})
+        except ConnectorError as error:
+            return encode({"error": [error.code, cause_of(error), error.hint]})
+
+    def _look_up(self, scope: Scope, question: Any) -> Any:
+        match question:
+            case ["item", str() | None as node, str(which), int(index), int() | None as branch, int() | None as run]:
+                item = replace(scope, index=index).item(node, which, branch, run)
+                return item and self._shown(item)
+            case ["items", str() | None as node, int() | None as branch, int() | None as run]:
+                items = scope.items if node is None else scope.workflow.output(node, branch, run)
+                return [self._shown(item) for item in items]
+            case ["progress", str(node)]:
+                return scope.workflow.progress(node)
+            case ["file", str(key)] if key in self._files:
+                return pybase64.b64encode_as_string(self._files[key])
+        hint = "Name a node by text, and give an index as a whole number."
+        raise ConnectorError("invalid_parameters", "asks for items with a wrong argument", hint)
+
+    def _shown(self, item: Item) -> dict[str, Any]:
+        """A file's bytes stay here until the code reads them, so passing a large one on costs nothing."""
+        binaries = {}
+        for name, binary in item.get("binary", {}).items():
+            self._files[key := f"file:{id(binary['data'])}"] = binary["data"]
+            binaries[name] = binary_facts(binary) | {"id": key}
+        return {"json": item["json"], "binary": binaries} if binaries else {"json": item["json"]}
+
+    def _forget(self) -> None:
+        self.owner, self._files = None, {}
+
+    async def stop(self) -> None:
+        if self._expiry:
+            self._expiry.cancel()
+        with suppress(ProcessLookupError):
+            self.process.kill()
+        await self.process.communicate()

@@ -1,0 +1,111 @@
+// What the connector can ask of the engine, and the function through which the worker does so.
+
+const AsyncFunction = (async () => {}).constructor;
+const HEADER_LINES = 2; // that the Function constructor puts before the body
+const ITEM_KEYS = ["json", "binary", "pairedItem", "error", "index"];
+const functions = new Map();
+
+function compiled(body, Kind) {
+  try {
+    if (!functions.has(body)) functions.set(body, new Kind(body));
+    return functions.get(body);
+  } catch (error) {
+    if (error instanceof SyntaxError) refuse(`invalid syntax: ${error.message}`);
+    throw error;
+  }
+}
+
+/** With no room left even for an error, the engine throws null. */
+const isOutOfMemory = (error) =>
+  error === null || /out of memory|string too long|invalid string length/.test(error?.message);
+const isExhausted = (error) =>
+  isOutOfMemory(error) || (error instanceof RangeError && /call stack|repeat count|array (buffer )?length/.test(error.message));
+
+function evaluated(source) {
+  const expression = compiled(`return (${source}\n)`, Function);
+  let value;
+  try {
+    value = expression();
+  } catch (error) {
+    if (error instanceof Refusal || isExhausted(error)) throw error;
+  }
+  if (value instanceof DateTime && !value.isValid) refuse("gives an invalid DateTime");
+  return typeof value === "function" ? refuse("gives a function", "Add () to call it.") : value;
+}
+
+const HELPERS = lacking(
+  {
+    getBinaryDataBuffer: async (index, name) => Buffer.from(itemOf(null, "parallel", index).binary[name].data, "base64"),
+    prepareBinaryData: async (buffer, fileName, mimeType) => ({ data: buffer.toString("base64"), fileName, mimeType }),
+  },
+  "this.helpers.",
+  "assertBinaryData binaryToString getBinaryStream httpRequest httpRequestWithAuthentication request returnJsonArray",
+);
+
+function returnedItems(result, each) {
+  const wrong = (what) => refuse(`the code returns ${what}`, "Return objects, or items such as {json: {...}}.");
+  if (result === null) return [];
+  if (each && Array.isArray(result)) wrong("a list, but runs once for each item");
+  const values = [result].flat();
+  if (!values.every(isObject)) wrong(result === undefined ? "nothing" : "something that is not an object");
+  const areItems = values.some((value) => "json" in value || "binary" in value);
+  return values.map((value) => {
+    if (!areItems) return { json: value };
+    const stray = Object.keys(value).find((key) => !ITEM_KEYS.includes(key));
+    if (stray && !each) wrong(`an item with ${stray} beside json`);
+    const { json = "binary" in value ? {} : undefined, binary, pairedItem } = value;
+    if (!isObject(json) || typeof json.toJSON === "function") wrong("an item whose json is not an object");
+    if (!isNullish(binary) && !(isObject(binary) && Object.values(binary).every(isObject))) wrong("a wrong binary");
+    return { json, binary: binary ?? undefined, pairedItem };
+  });
+}
+
+const ACTIONS = {
+  value: evaluated,
+
+  text(source) {
+    const value = evaluated(source);
+    return value || value === 0 || value === false ? String(value) : "";
+  },
+
+  async code(source, each) {
+    globalThis[each ? "item" : "items"] = each ? itemOf(null, "parallel", request.index) : itemsOf(null);
+    return returnedItems(await compiled(source, AsyncFunction).call({ helpers: HELPERS }), each);
+  },
+
+  /** The pattern may be written as a literal, with flags. */
+  matches(text, pattern) {
+    const [, source = pattern, flags] = /^\/(.*)\/([gimsuy]*)$/.exec(pattern) ?? [];
+    return new RegExp(source, flags).test(text);
+  },
+
+  milliseconds: (value) => dateFrom(value).toMillis(),
+};
+
+function described(error) {
+  if (isOutOfMemory(error)) return "memory";
+  if (error instanceof Refusal) return error.parts;
+  const line = request.action === "code" && /at anonymous \(<input>:(\d+)/.exec(error?.stack)?.[1];
+  const place = line ? ` [line ${line - HEADER_LINES}]` : "";
+  return ["invalid_parameters", `${error?.message ?? error}${place}`, "Correct the code, or what it is given."];
+}
+
+let reply;
+
+async function serve() {
+  try {
+    const result = ACTIONS[request.action](...request.arguments);
+    reply = stringify({ value: request.action === "code" ? await result : result });
+  } catch (error) {
+    reply = stringify({ error: described(error) });
+  }
+}
+
+// With a request, starts on it. Without, once the pending jobs have run, gives the reply.
+return (text) => {
+  if (text === undefined) return reply;
+  reply = stringify({ error: ["invalid_parameters", "the code waits for something that never comes", "Correct it."] });
+  request = parse(text);
+  singles = new Map();
+  serve();
+};

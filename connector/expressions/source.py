@@ -1,0 +1,145 @@
+"""What can be learnt from JavaScript's tokens alone: names that we refuse, and calls of n8n's extension methods."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# All that n8n has. The runtime refuses by name those that it does not implement.
+EXTENSIONS = _names("""
+    abs append average base64Decode base64Encode beginningOf ceil chunk compact diffTo diffToNow difference endOfMonth
+    extract extractDomain extractEmail extractUrl extractUrlPath first floor format hasField hash intersection isBetween
+    isDomain isDst isEmail isEmpty isEven isInLast isInteger isNotEmpty isNumeric isOdd isUrl isWeekend
+    keepFieldsContaining keys last length max merge mergeIntoObject min minus parseJson pluck plus quote randomItem
+    removeDuplicates removeField removeFieldsContaining removeMarkdown removeTags renameKeys replaceSpecialChars round
+    smartJoin sum toBoolean toDate toDateTime toDecimalNumber toFloat toInt toJsonString toNumber toSentenceCase
+    toSnakeCase toTitleCase toWholeNumber union unique urlDecode urlEncode values
+""")
+_UNSUPPORTED_VARIABLES = _names("""
+    $agentInfo $credentials $data $env $evaluateExpression $executionId $fromAI $fromAi $fromai $getPairedItem
+    $getWorkflowStaticData $jmesPath $jmespath $mode $nodeId $nodeVersion $pageCount $parameter $position $rawParameter
+    $request $response $resumeWebhookUrl $secrets $self $tool $vars $webhookId Intl require
+""")
+_UNSUPPORTED_METHODS = _names("toLocaleDateString toLocaleString toLocaleTimeString")
+_UNSUPPORTED_OF_EXECUTION = _names("customData resumeFormUrl resumeUrl")
+_BLOCKED_IN_EXPRESSIONS = _names("__proto__ constructor prototype")
+_OPERATOR_WORDS = _names("await case delete do else in instanceof new of return throw typeof void yield")
+
+_TOKEN = re.compile(
+    r"""(?P<space>\s+|//[^\n]*|/\*.*?(?:\*/|\Z))
+    |(?P<literal>"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|(?:\d\w*(?:\.\w*)?|\.\d\w*))
+    |(?P<word>[\w$]+)
+    |(?P<dot>\?\.(?!\d)|\.(?!\.\.))
+    |(?P<open>[(\[{])
+    |(?P<close>[)\]}])
+    |(?P<operator>\.\.\.|\+\+|--|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_REGEX = re.compile(r"/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]?|[^/\\\[\n])*+/?\w*")
+_TEMPLATE_TEXT = re.compile(r"[`}](?:\\.|[^`\\$]|\$(?!\{))*+(?:`|(\$\{))?", re.DOTALL)
+
+
+class Token(NamedTuple):
+    kind: str
+    """`literal`, `word`, `member` (a word after a dot), `dot`, `open`, `close` or `operator`."""
+    text: str
+    start: int
+
+
+_NOTHING = Token("operator", "", 0)
+
+
+def _tokens(source: str) -> Iterator[Token]:
+    """The text of a template literal comes as brackets around the code in it."""
+    position, previous = 0, _NOTHING
+    in_template: list[bool] = []
+    while match := _TOKEN.match(source, position):
+        kind, text = match.lastgroup or "", match[0]
+        resumes = kind == "close" and bool(in_template) and in_template.pop()
+        if (text == "`" or resumes) and (piece := _TEMPLATE_TEXT.match(source, position)):
+            kind, text = "open" if piece[1] else "close" if resumes else "literal", piece[0]
+            if resumes and piece[1]:
+                kind = "operator"
+            in_template += [True] if piece[1] else []
+        elif kind == "open":
+            in_template.append(False)
+        elif text == "/" and _expects_value(previous) and (regex := _REGEX.match(source, position)):
+            kind, text = "literal", regex[0]
+        elif kind == "word":
+            kind = "member" if previous.kind == "dot" else "operator" if text in _OPERATOR_WORDS else kind
+        if kind != "space":
+            yield (previous := Token(kind, text, position))
+        position += len(text)
+
+
+def _expects_value(previous: Token) -> bool:
+    return previous.kind in ("operator", "open") and previous.text not in ("++", "--")
+
+
+def unsupported_names(source: str, *, in_expression: bool) -> list[str]:
+    """What the code uses that this engine does not have, or that n8n itself blocks in an expression."""
+    tokens = [_NOTHING, _NOTHING, *_tokens(source), _NOTHING]
+    names = []
+    for owner, before, token, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        is_key = after.text == ":" and before.text in ("{", ",")
+        if token.kind == "word" and token.text in _UNSUPPORTED_VARIABLES and not is_key:
+            names.append(token.text)
+        elif token.kind != "member":
+            continue
+        elif token.text in _UNSUPPORTED_METHODS or (in_expression and token.text in _BLOCKED_IN_EXPRESSIONS):
+            names.append(f".{token.text}")
+        elif owner.text == "$execution" and token.text in _UNSUPPORTED_OF_EXECUTION:
+            names.append(f"$execution.{token.text}")
+    return list(dict.fromkeys(names))
+
+
+@dataclass(slots=True)
+class _Chain:
+    """A value with the members and calls that follow it, such as `$json.tags.first()`."""
+
+    start: int = 0
+    optional: bool = False
+
+
+def with_extensions(source: str) -> str:
+    """Turns `value.first()` into `$$method(value, "first")()`.
+
+    Methods on the prototypes would not do: `isEmpty` also works on `undefined`, and `$json.values` must stay data.
+    """
+    tokens = [_NOTHING, *_tokens(source), _NOTHING]
+    edits: list[tuple[int, int, str]] = []
+    chains = [_Chain()]
+    for previous, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token.text == "new" or (previous.text != "new" and _starts_chain(previous, token)):
+            chains[-1] = _Chain(token.start)
+        chain = chains[-1]
+        if token.kind == "open":
+            chains.append(_Chain())
+        elif token.kind == "close" and len(chains) > 1:
+            chains.pop()
+        elif token.text == "?.":
+            chain.optional = True
+        elif token.kind == "member" and token.text in EXTENSIONS and after.text == "(":
+            skips = previous.text == "?." or (chain.optional and token.text not in ("isEmpty", "isNotEmpty"))
+            ending = f', "{token.text}", true)?.' if skips else f', "{token.text}")'
+            edits += [(chain.start, chain.start, " $$method("), (previous.start, after.start, ending)]
+    return _edited(source, edits)
+
+
+def _starts_chain(previous: Token, token: Token) -> bool:
+    if token.text in ("(", "["):
+        return previous.kind in ("operator", "open")
+    return token.kind in ("word", "literal", "open")
+
+
+def _edited(source: str, edits: list[tuple[int, int, str]]) -> str:
+    pieces, position = [], 0
+    for start, end, text in sorted(edits):
+        pieces += [source[position:start], text]
+        position = end
+    return "".join([*pieces, source[position:]])
