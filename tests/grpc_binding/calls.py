@@ -43,6 +43,15 @@ async def finish(context):
     await context.write(DONE)
 
 
+def aborting(status, words="no", *, after_reply=False, trailers=()):
+    async def act(context):
+        if after_reply:
+            await finish(context)
+        await context.abort(grpc.StatusCode[status], words, tuple(trailers))
+
+    return act
+
+
 @asynccontextmanager
 async def serving(act=finish, *, port=0, credentials=None, options=()):
     calls = []

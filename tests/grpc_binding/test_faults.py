@@ -16,16 +16,7 @@ from connector.limits import Limits
 from connector.net.access import Access
 from connector.net.egress import Policy
 from connector.net.faults import Fault
-from tests.grpc_binding.calls import DONE, finish, message, results, route_to, serving
-
-
-def aborting(status, words="no", *, after_reply=False, trailers=()):
-    async def act(context):
-        if after_reply:
-            await finish(context)
-        await context.abort(grpc.StatusCode[status], words, tuple(trailers))
-
-    return act
+from tests.grpc_binding.calls import DONE, aborting, finish, message, results, route_to, serving
 
 
 async def fault_of(binding, route, request=None):

@@ -60,7 +60,7 @@ def _single_reader(field: FieldDescriptor, read_bytes: Reader) -> Reader:
     return read_bytes if field.type == field.TYPE_BYTES else lambda value: value
 
 
-def _struct(struct: Any) -> Json:
+def struct_json(struct: Any) -> Json:
     """Sorted, since a Struct keeps no order and equal data should look equal."""
     fields = struct.fields
     return {name: _value(fields[name]) for name in sorted(fields)}
@@ -69,7 +69,7 @@ def _struct(struct: Any) -> Json:
 def _value(value: Any) -> Any:
     match value.WhichOneof("kind"):
         case "struct_value":
-            return _struct(value.struct_value)
+            return struct_json(value.struct_value)
         case "list_value":
             return list(map(_value, value.list_value.values))
         case "number_value":
@@ -94,7 +94,7 @@ def _timestamp(timestamp: Any) -> str | None:
 
 
 _WELL_KNOWN: dict[str, Reader] = {
-    "google.protobuf.Struct": _struct,
+    "google.protobuf.Struct": struct_json,
     "google.protobuf.Value": _value,
     "google.protobuf.Timestamp": _timestamp,
 }

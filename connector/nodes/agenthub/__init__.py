@@ -1,0 +1,29 @@
+"""The `agentHub` node: agents behind AgentHub's publish/subscribe broker."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from connector.errors import missing_extra
+from connector.nodes.base import Call, Context
+
+if TYPE_CHECKING:
+    from connector.nodes.agenthub.operations import Operations
+
+
+class AgentHubNode:
+    def __init__(self) -> None:
+        self._operations: Operations | None = None
+
+    def open(self, context: Context) -> Call:
+        if self._operations is None:
+            try:
+                from connector.nodes.agenthub.operations import Operations
+            except ImportError:
+                raise missing_extra("grpc", "The agentHub node") from None
+            self._operations = Operations(context.network)
+        return self._operations.open(context)
+
+    async def close(self) -> None:
+        if self._operations:
+            await self._operations.close()

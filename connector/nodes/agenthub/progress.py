@@ -1,0 +1,65 @@
+"""Decides when a task's answer is whole. Pure.
+
+Workers publish the final status before the artifact, and the broker delivers in any order. So events only say when to
+look, and a task at rest is given time for its artifacts.
+"""
+
+from collections.abc import Collection
+
+from connector.a2a.assembly import Assembly
+from connector.a2a.earlier import Earlier
+from connector.a2a.model import Status, Task
+
+_STORE_LAG_SECONDS = 0.05
+
+
+class Progress:
+    def __init__(self, message_id: str, earlier: Earlier | None, text_source: str, artifact_wait: float) -> None:
+        self.assembly = Assembly(text_source)
+        """Of the latest snapshot."""
+        self._message_id = message_id
+        self._earlier = earlier
+        self._text_source = text_source
+        self._artifact_wait = artifact_wait
+        self._begun: set[str] = set()
+        self._closed: set[str] = set()
+        self._give_up_at: float | None = None
+        """When to stop waiting for artifacts, once the task is at rest."""
+
+    def hear_artifact(self, artifact_id: str, *, last_chunk: bool, now: float) -> bool:
+        """Whether to look at the task now."""
+        self._begun.add(artifact_id)
+        if last_chunk:
+            self._closed.add(artifact_id)
+        if self._give_up_at is not None:
+            self._give_up_at = now + self._artifact_wait
+        return last_chunk
+
+    @property
+    def closed(self) -> frozenset[str]:
+        """The artifacts whose last chunk has been heard."""
+        return frozenset(self._closed)
+
+    def see(self, task: Task, closed: Collection[str], asked_at: float) -> float | None:
+        """How long to wait for the next look: 0 if the answer is whole, None while the task is still running.
+
+        `closed` and `asked_at` are from just before the task was fetched: it may lack whatever was heard since.
+        """
+        if task.status.message and task.status.message.id == self._message_id:
+            task.status = Status("submitted")  # a message replaces the status's words, but leaves the old state
+        self.assembly = Assembly(self._text_source, self._message_id, self._earlier)
+        self.assembly.apply(task)
+        if not self.assembly.at_rest:
+            self._give_up_at = None
+            return None
+        if self._give_up_at is None:
+            self._give_up_at = asked_at + self._artifact_wait
+        if self.assembly.state == "canceled" or asked_at >= self._give_up_at or self._is_whole(task, set(closed)):
+            return 0
+        left = self._give_up_at - asked_at
+        return left if self._closed <= task.artifacts.keys() else min(left, _STORE_LAG_SECONDS)
+
+    def _is_whole(self, task: Task, closed: set[str]) -> bool:
+        earlier = self._earlier
+        new = {key for key, content in task.artifacts.items() if not (earlier and earlier.has_artifact(key, content))}
+        return bool(closed) and new | self._begun <= closed <= task.artifacts.keys()

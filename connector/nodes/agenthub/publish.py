@@ -1,0 +1,108 @@
+"""The operations that publish one event: a message, a task's status or an artifact."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from connector.a2a.bindings.rpc.client import Method
+from connector.a2a.bindings.rpc.messages import from_json
+from connector.a2a.dialects.writing import present
+from connector.a2a.model import AT_REST, Draft, Json, Part
+from connector.errors import invalid
+from connector.items import Item
+from connector.nodes.agenthub import schema, wire
+from connector.nodes.agenthub.broker import Broker
+from connector.nodes.agenthub.call import BrokerCall
+from connector.nodes.base import Context
+from connector.nodes.content import content_parts, draft_of
+
+_SENDER = "a2a-connector"
+
+
+def read_draft(parameters: Mapping[str, Any], item: Item) -> Draft:
+    """The broker would pass an empty message on, and leave the sender waiting for an answer."""
+    parts = content_parts(parameters, item)
+    metadata = (parameters["metadata"] or {}) | present(task_type=parameters["taskType"])
+    return draft_of(parameters, parts if any(map(_has_content, parts)) else [], parameters["role"], metadata)
+
+
+def _has_content(part: Part) -> bool:
+    if part.kind == "bytes":
+        return bool(part.value.size)
+    return bool(part.value.strip()) if part.kind == "text" else part.value != {}
+
+
+class Publication(BrokerCall):
+    method: Method
+
+    def __init__(self, context: Context, broker: Broker) -> None:
+        super().__init__(context, broker)
+        self.sender = _SENDER
+        self.event_id = ""
+
+    @abstractmethod
+    def payload(self) -> Json: ...
+
+    async def start(self) -> None:
+        routing = wire.routing(self.parameters, self.sender)
+        request = from_json(self.method.request, {"payload": self.payload(), "routing": routing})
+        self.event_id = await self.retry.write(lambda: self.broker.publish(self.method, request))
+
+    async def follow(self) -> list[Item]:
+        return [{"json": {"eventId": self.event_id}}]
+
+
+class PublishMessage(Publication):
+    method = schema.PUBLISH_MESSAGE
+
+    def __init__(self, context: Context, broker: Broker) -> None:
+        super().__init__(context, broker)
+        self.draft = read_draft(self.parameters, context.item)
+        self.draft.context_id = self.draft.context_id or str(uuid4())
+
+    def payload(self) -> Json:
+        return wire.DIALECT.message(self.draft)
+
+    async def follow(self) -> list[Item]:
+        ids = {"messageId": self.draft.message_id, "contextId": self.draft.context_id, "taskId": self.draft.task_id}
+        return [{"json": {"eventId": self.event_id} | ids}]
+
+
+class _TaskUpdate(Publication):
+    def __init__(self, context: Context, broker: Broker) -> None:
+        super().__init__(context, broker)
+        given = self.parameters
+        self.parts = content_parts(given, context.item)
+        self.about = present(taskId=given["taskId"], contextId=given["sessionId"], metadata=given["metadata"])
+
+
+class UpdateStatus(_TaskUpdate):
+    method = schema.PUBLISH_STATUS
+
+    def payload(self) -> Json:
+        given = self.parameters
+        status: Json = {"state": wire.state_name(given["state"]), "timestamp": datetime.now(UTC).isoformat()}
+        if self.parts:
+            status["message"] = wire.DIALECT.message(
+                Draft(str(uuid4()), self.parts, True, given["taskId"], given["sessionId"])
+            )
+        return self.about | {"status": status, "final": given["state"] in AT_REST}
+
+
+class AddArtifact(_TaskUpdate):
+    method = schema.PUBLISH_ARTIFACT
+
+    def __init__(self, context: Context, broker: Broker) -> None:
+        super().__init__(context, broker)
+        given = self.parameters
+        if given["append"] and not given["artifactId"]:
+            raise invalid("artifactId", "is required with append", "Give every chunk of an artifact the same id.")
+        if not self.parts and not given["append"]:
+            raise invalid("message", "is empty, and there is no data or file either", "Give the artifact content.")
+
+    def payload(self) -> Json:
+        given, parts = self.parameters, list(map(wire.DIALECT.part, self.parts))
+        artifact = present(artifactId=given["artifactId"] or str(uuid4()), parts=parts, metadata=given["metadata"])
+        return self.about | {"artifact": artifact, "append": given["append"], "lastChunk": given["lastChunk"]}

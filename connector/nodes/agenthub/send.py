@@ -1,0 +1,233 @@
+"""`message.send`: publishes a message, and picks its answer out of all that the broker delivers."""
+
+import asyncio
+import time
+from abc import abstractmethod
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from connector.a2a.assembly import Assembly
+from connector.a2a.dialects.reading import is_user_role
+from connector.a2a.earlier import Earlier
+from connector.a2a.model import TERMINAL, Task
+from connector.a2a.outgoing import START_ANEW
+from connector.a2a.shapes import task_failure, with_progress
+from connector.errors import ConnectorError, amended, cause_of
+from connector.items import Item
+from connector.net.faults import Fault
+from connector.nodes.agenthub import schema, wire
+from connector.nodes.agenthub.broker import Broker, status_of
+from connector.nodes.agenthub.progress import Progress
+from connector.nodes.agenthub.publish import PublishMessage
+from connector.nodes.agenthub.subscription import Subscription, Subscriptions
+from connector.nodes.base import Context, Handle
+
+_MISSES_UNTIL_LOST = 3
+_NOBODY_ANSWERED = "Check that a worker listens as toAgentId and knows the taskType, and that createTask suits it."
+
+
+class _Send(PublishMessage):
+    def __init__(self, context: Context, broker: Broker, subscriptions: Subscriptions) -> None:
+        super().__init__(context, broker)
+        self.news = asyncio.Event()
+        self.last_fault: ConnectorError | None = None
+        self._subscriptions = subscriptions
+        self._subscription: Subscription | None = None
+
+    @property
+    @abstractmethod
+    def keys(self) -> set[str]: ...
+
+    @abstractmethod
+    def hear(self, kind: str, event: Any) -> None: ...
+
+    def lose_subscription(self) -> None:
+        self.recoveries += 1
+        self.news.set()
+
+    async def prepare(self) -> None:
+        await self.retry.read(self.listen)
+
+    async def listen(self) -> None:
+        if self._subscription is None:
+            self._subscription = self._subscriptions.join(self.broker, self.parameters["fromAgentId"], self)
+            self.sender = self._subscription.agent_id
+        await self._subscription.ready()
+
+    async def pause(self, seconds: float) -> None:
+        """Waits for news, and mends the subscription meanwhile."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                try:
+                    await self.listen()
+                except Fault as fault:
+                    self.last_fault = fault
+                await self.news.wait()
+        self.news.clear()
+
+    @property
+    def finished(self) -> bool:
+        return False
+
+    def explain(self, error: ConnectorError) -> ConnectorError:
+        if not self.sent:
+            return error
+        if error.code == "timeout" and self.last_fault:
+            error = amended(error, cause=f"{cause_of(error)}. Meanwhile: {cause_of(self.last_fault)}")
+        hint = _NOBODY_ANSWERED if error.code == "timeout" else error.hint
+        return amended(error, hint=hint, task_id=self.draft.task_id, context_id=self.draft.context_id)
+
+    async def close(self) -> None:
+        if subscription := self._subscription:
+            self._subscription = None
+            subscription.remove(self)
+
+
+class SendMessage(_Send):
+    """For an agent that answers with a message. The broker cannot be asked for that, so it has to be heard."""
+
+    _reply: Any = None
+
+    @property
+    def keys(self) -> set[str]:
+        return {self.draft.message_id, self.draft.context_id or ""}
+
+    def hear(self, kind: str, event: Any) -> None:
+        if kind != "message" or self._reply is not None or not self.sent:
+            return
+        message, ours = event.message, self.draft.message_id
+        if answered := wire.metadata_text(message, "original_message_id"):
+            is_reply = answered == ours
+        else:
+            is_reply = not is_user_role(message.role) and event.routing.from_agent_id != self.sender
+        if is_reply and message.message_id != ours:
+            self._reply = message
+            self.news.set()
+
+    async def follow(self) -> list[Item]:
+        while self._reply is None:
+            await self.pause(self.options["pollInterval"] / 1000)
+        assembly = Assembly(self.options["textSource"])
+        assembly.apply(wire.as_message(self._reply))
+        assembly.context_id = assembly.context_id or self.draft.context_id
+        return [self.answer(assembly, self._reply)]
+
+
+class SendTask(_Send):
+    def __init__(self, context: Context, broker: Broker, subscriptions: Subscriptions) -> None:
+        super().__init__(context, broker, subscriptions)
+        self._task_id = self.draft.task_id = self.draft.task_id or str(uuid4())
+        self._published = False
+        self._begin(None)
+
+    def _begin(self, earlier: Earlier | None) -> None:
+        self._earlier, wait = earlier, self.options["artifactWait"] / 1000
+        self._progress = Progress(self.draft.message_id, earlier, self.options["textSource"], wait)
+
+    @property
+    def keys(self) -> set[str]:
+        return {self._task_id}
+
+    def hear(self, kind: str, event: Any) -> None:
+        if kind == "artifact":
+            chunk = event.artifact_update
+            look = self._progress.hear_artifact(
+                chunk.artifact.artifact_id, last_chunk=chunk.last_chunk, now=time.monotonic()
+            )
+        else:
+            look = kind == "status" and event.status_update.status.state not in wire.RUNNING_NUMBERS
+        if look:
+            self.news.set()
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        if self.parameters["taskId"] and (task := await self._stored()):
+            if task.status.state in TERMINAL:
+                cause = f"The task is already {task.status.state}, and takes no more messages"
+                ids: dict[str, Any] = {"task_id": self._task_id, "context_id": task.context_id}
+                raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
+            self.draft.context_id = self.parameters["sessionId"] or task.context_id or self.draft.context_id
+            self._begin(Earlier.of(task))
+
+    async def _stored(self) -> Task | None:
+        try:
+            return wire.as_task(await self.retry.read(lambda: self.broker.task(self._task_id)))
+        except Fault as fault:
+            if status_of(fault) == "NOT_FOUND":
+                return None
+            raise
+
+    async def start(self) -> None:
+        try:
+            await super().start()
+        except ConnectorError as error:
+            if error.code != "outcome_unknown" or not await self._has_arrived():
+                raise
+        self._published = True
+
+    async def _has_arrived(self) -> bool:
+        """For a message whose receipt was lost. The task's id is our own, so the broker can be asked."""
+        self.recoveries += 1
+        with suppress(Fault):
+            task = await self._stored()
+            return bool(task and any(message.id == self.draft.message_id for message in task.history))
+        return False
+
+    async def follow(self) -> list[Item]:
+        interval, misses = self.options["pollInterval"] / 1000, 0
+        wait = 0 if not self.event_id else interval  # a receipt means that we were listening before the worker began
+        while True:
+            await self.pause(wait)
+            closed, asked_at, wait = self._progress.closed, time.monotonic(), interval
+            try:
+                reply = await self.broker.task(self._task_id)
+            except Fault as fault:
+                misses = self._after(fault, misses)
+                continue
+            misses, self.last_fault = 0, None
+            left = self._progress.see(wire.as_task(reply), closed, asked_at)
+            if left == 0:
+                return [self._concluded(reply)]
+            wait = min(left or interval, interval)
+
+    def _after(self, fault: Fault, misses: int) -> int:
+        """Raises unless the task is worth another look. Gives the number of times that it was not found."""
+        self.last_fault = fault
+        if fault.transient:
+            return misses
+        if status_of(fault) != "NOT_FOUND":
+            raise fault
+        if misses + 1 < _MISSES_UNTIL_LOST:
+            return misses + 1
+        hint = "It forgets its tasks when it restarts. Send the message again if running it twice does no harm."
+        raise ConnectorError("task_lost", "The broker no longer knows the task", hint)
+
+    def _concluded(self, reply: Any) -> Item:
+        if self.options["failOnTaskFailure"] and (error := task_failure(self._progress.assembly)):
+            raise error
+        return self.answer(self._progress.assembly, reply)
+
+    def handle(self) -> Handle:
+        ids = {"messageId": self.draft.message_id, "taskId": self._task_id, "contextId": self.draft.context_id}
+        return ids | {"published": self._published, "earlier": self._earlier and self._earlier.as_json()}
+
+    async def resume(self, handle: Handle) -> None:
+        self.retry.sent = True
+        self._task_id = self.draft.task_id = handle["taskId"]
+        self.draft.message_id, self.draft.context_id = handle["messageId"], handle["contextId"]
+        self._begin(handle["earlier"] and Earlier(**handle["earlier"]))
+        self._published = handle["published"] or await self._has_arrived()
+        if not self._published:
+            await super().resume(handle)
+
+    async def cancel(self) -> None:
+        if self.sent and self._progress.assembly.state not in TERMINAL:
+            await self.broker.task(self._task_id, schema.CANCEL_TASK)
+
+    def explain(self, error: ConnectorError) -> ConnectorError:
+        assembly, error = self._progress.assembly, super().explain(error)
+        hint = error.hint
+        if error.code == "timeout" and assembly.state not in (None, "submitted"):
+            hint = "The task may still be running: look at it with task.get, or raise the timeout option."
+        return amended(with_progress(error, assembly), hint=hint)

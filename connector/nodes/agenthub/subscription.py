@@ -1,0 +1,144 @@
+"""One subscription to a broker for all the calls that await an answer there."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from math import inf
+from typing import Any, Protocol
+from uuid import uuid4
+
+from yarl import URL
+
+from connector.a2a.bindings.rpc.client import Rpc
+from connector.a2a.bindings.rpc.messages import from_json
+from connector.errors import ConnectorError
+from connector.net.faults import Fault
+from connector.nodes.agenthub import schema, wire
+from connector.nodes.agenthub.broker import Broker
+
+LINGER_SECONDS = 15  # long enough for the next item or request; meanwhile every broadcast has to be read
+_PROBE_PAUSES = (0.02, 0.05, 0.1, 0.25, 0.5, *[1] * 15)
+
+
+class Watcher(Protocol):
+    @property
+    def keys(self) -> set[str]:
+        """The ids of the task, context or message whose events it wants."""
+
+    def hear(self, kind: str, event: Any) -> None: ...
+
+    def lose_subscription(self) -> None: ...
+
+
+class Subscription:
+    """After a break it is opened again by the next call of `ready`."""
+
+    def __init__(self, broker: Broker, agent_id: str, forget: Callable[[], object]) -> None:
+        self.agent_id = agent_id
+        self._broker = broker
+        self._forget = forget
+        self._watchers: dict[str, set[Watcher]] = {}
+        self._listening: asyncio.Task[None] | None = None
+        self._outcome: asyncio.Future[ConnectorError | None] = asyncio.Future()
+        """Of the latest attempt to open it: None once a probe has come back."""
+        self._expiry: asyncio.TimerHandle | None = None
+
+    def add(self, watcher: Watcher) -> None:
+        if self._expiry:
+            self._expiry.cancel()
+        for key in watcher.keys:
+            self._watchers.setdefault(key, set()).add(watcher)
+
+    def remove(self, watcher: Watcher) -> None:
+        for key in watcher.keys:
+            self._watchers[key].discard(watcher)
+            if not self._watchers[key]:
+                del self._watchers[key]
+        if not self._watchers:
+            self._expiry = asyncio.get_running_loop().call_later(LINGER_SECONDS, self.stop)
+
+    async def ready(self) -> None:
+        """Returns once events are sure to arrive."""
+        if self._listening is None:
+            self._outcome = asyncio.Future()
+            self._listening = asyncio.create_task(self._listen())
+        if error := await asyncio.shield(self._outcome):
+            raise error
+
+    async def _listen(self) -> None:
+        try:
+            rpc = await self._broker.subscribe(self.agent_id)
+            rpc.room = inf  # events are handed on, not collected
+            await self._read_and_probe(rpc)
+        except ConnectorError as error:
+            self._listening = None
+            if self._outcome.done():
+                for watcher in set[Watcher]().union(*self._watchers.values()):
+                    watcher.lose_subscription()
+            else:
+                self._outcome.set_result(error)
+
+    async def _read_and_probe(self, rpc: Rpc) -> None:
+        probe_id = str(uuid4())
+        reading = asyncio.create_task(self._read(rpc, probe_id))
+        try:
+            await self._probe(probe_id, reading)
+            await reading
+        finally:
+            reading.cancel()
+            rpc.close()
+
+    async def _probe(self, probe_id: str, reading: asyncio.Task[None]) -> None:
+        """Nothing else shows that the broker has begun the subscription, and it drops what comes earlier."""
+        message = {"messageId": probe_id, "role": "ROLE_USER", "content": [{"text": "probe"}]}
+        routing = {"fromAgentId": self.agent_id, "toAgentId": self.agent_id, "eventType": wire.PROBE}
+        request = from_json(schema.PUBLISH_MESSAGE.request, {"payload": message, "routing": routing})
+        either: list[asyncio.Future[Any]] = [self._outcome, reading]
+        for pause in _PROBE_PAUSES:
+            await self._broker.publish(schema.PUBLISH_MESSAGE, request)
+            done, _ = await asyncio.wait(either, timeout=pause, return_when=asyncio.FIRST_COMPLETED)
+            if done:
+                return
+        cause = f"{self._broker.name} takes messages, but delivers none to a subscriber"
+        raise Fault("unreachable", cause, "Check that any proxy in between passes gRPC streams on at once.")
+
+    async def _read(self, rpc: Rpc, probe_id: str) -> None:
+        while True:
+            event = await self._broker.read(rpc)
+            if not self._outcome.done() and event.message.message_id == probe_id:
+                self._outcome.set_result(None)
+            kind, payload = wire.payload_of(event)
+            if kind in ("message", "status", "artifact"):
+                keys = [payload.task_id, payload.context_id, wire.metadata_text(payload, "original_message_id")]
+                for watcher in {watcher for key in keys for watcher in self._watchers.get(key, ())}:
+                    watcher.hear(kind, event)
+
+    def stop(self) -> asyncio.Task[None] | None:
+        """Gives the task that is now ending, if there is one."""
+        self._forget()
+        if self._expiry:
+            self._expiry.cancel()
+        if self._listening:
+            self._listening.cancel()
+        self._outcome.cancel()
+        return self._listening
+
+
+class Subscriptions:
+    def __init__(self) -> None:
+        self._open: dict[tuple[URL, str | None], Subscription] = {}
+
+    def join(self, broker: Broker, agent_id: str | None, watcher: Watcher) -> Subscription:
+        """Under the caller's own id if it has one, since a worker may address its answer to the sender."""
+        key = (broker.url, agent_id)
+        if key not in self._open:
+            name = agent_id or f"a2a-connector-{uuid4()}"
+            self._open[key] = Subscription(broker, name, lambda: self._open.pop(key, None))
+        self._open[key].add(watcher)
+        return self._open[key]
+
+    async def close(self) -> None:
+        for subscription in list(self._open.values()):
+            if ending := subscription.stop():
+                await asyncio.wait([ending])
