@@ -7,10 +7,10 @@ from node_schema import NodeSchema, Operation
 from node_schema.completion import shared
 from node_schema.values import Json
 
-SERVICE_CREDENTIAL = "a2aConnectorApi"
 CHOICE = "credentialType"
 """The parameter that says which credential a call uses: none, a stored one, or a type that n8n keeps."""
 
+_SERVICE_CREDENTIAL = {"name": "a2aConnectorApi", "displayName": "Connector Service", "required": True}
 _NONE = {"name": "None", "value": "none"}
 _STORED = {
     "name": "Stored in the Connector",
@@ -56,7 +56,7 @@ def node_form(schema: NodeSchema) -> Json:
         "inputs": ["main"],
         "outputs": ["main"],
         "usableAsTool": declared.get("usableAsTool", True),
-        "credentials": [{"name": SERVICE_CREDENTIAL, "required": True}, *uses],
+        "credentials": [_SERVICE_CREDENTIAL, *uses],
         "properties": properties,
     }
     timeout = shared("properties")["timeout"]["default"]
@@ -100,6 +100,9 @@ def _for_editor(declared: Json) -> Json:
     if "typeOptions" in shown:
         settings = shown["typeOptions"].items()
         shown["typeOptions"] = {key: value for key, value in settings if key not in _RULES_OF_THE_SERVICE}
+    if shown.get("type") == "json" and shown["default"] == "" and not shown.get("required"):
+        # n8n's JSON box marks itself as wrong while it is empty. A text field holds the same values.
+        return {"placeholder": '{"key": "value"}', **shown, "type": "string"}
     return shown
 
 
