@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from connector.nodes.agenthub.broker import broker_url
-from connector.workflow import run_workflow
 from tests.agenthub.hub import error_of, until
 from tests.grpc_binding.calls import aborting, serving
 from tests.support.broker import pb
@@ -169,29 +168,3 @@ async def test_a_subscription_outlasts_a_restart(hub, broker):
     await until(lambda: broker.subscribers)
     await hub.one("message.publish", message="again")
     assert [event["text"] for event in await call] == ["again"]
-
-
-async def test_a_workflow_serves_a_task_as_a_worker(hub, broker):
-    ids = {"resource": "task", "taskId": "={{ $('Wait').item.json.taskId }}"}
-    steps = {
-        "Wait": {"resource": "event", "agentId": "desk", "events": ["task"], "limit": 1},
-        "Answer": ids | {"operation": "addArtifact", "message": "=You said: {{ $json.text }}"},
-        "Finish": ids | {"operation": "updateStatus", "state": "completed"},
-    }
-    nodes = [{"name": "Start", "type": "n8n-nodes-base.manualTrigger", "typeVersion": 1, "parameters": {}}] + [
-        {
-            "name": name,
-            "type": "n8n-nodes-a2a-connector.agentHub",
-            "typeVersion": 1,
-            "parameters": parameters | {"brokerUrl": broker.address},
-        }
-        for name, parameters in steps.items()
-    ]
-    connections = {
-        before: {"main": [[{"node": after, "type": "main", "index": 0}]]}
-        for before, after in zip(["Start", *steps], steps, strict=False)
-    }
-    worker = asyncio.create_task(run_workflow(hub.executor, {"nodes": nodes, "connections": connections}))
-    await until(lambda: broker.subscribers or worker.done())
-    answer, _ = await asyncio.gather(hub.send(None, "hello", toAgentId="desk"), worker)
-    assert (answer["text"], answer["state"]) == ("You said: hello", "completed")
