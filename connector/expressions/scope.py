@@ -1,7 +1,7 @@
 """What an expression can see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Protocol
 
@@ -49,7 +49,7 @@ class Scope:
     items: Sequence[Item]
     """The node's input. Scopes with this very list share the engine's state, and no others do."""
     index: int = 0
-    workflow: Surroundings = _NoWorkflow()
+    workflow: Surroundings = field(default_factory=_NoWorkflow)
 
     def item(self, node: str | None, which: str, branch: int | None = None, run: int | None = None) -> Item | None:
         """The `first`, `last`, `paired` or `parallel` (same index) item of a node, or with None of the input."""
