@@ -112,7 +112,8 @@ class _Turn:
             case "hold":
                 await self._agent.release.wait()
             case "cut":
-                return self._request.transport.close()
+                self._request.transport.close()
+                return
             case "endless-stream":
                 await self._forever(self._piece({"text": "x" * 16_384}))
             case "endless-tokens":
