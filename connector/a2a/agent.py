@@ -141,9 +141,9 @@ class Agent:
 
     async def _look_up_again(self) -> bool:
         """The agent may have moved since its card was cached."""
-        self.directory.listings.forget(self._key, self.listing)
         if not self._from_cache:
             return False
+        self.directory.listings.forget(self._key, self.listing)
         self._from_cache = False
         try:
             self._use(await self.directory.look_up(self._key, self.target, self.exchange))

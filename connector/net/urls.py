@@ -1,5 +1,6 @@
 """URLs as people type them, and as they may be shown."""
 
+import re
 import socket
 from contextlib import suppress
 from functools import lru_cache
@@ -9,6 +10,8 @@ from yarl import URL
 from connector.errors import invalid
 
 Origin = tuple[str, str, int]
+
+_HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+(%[\w.%-]+)?", re.ASCII | re.IGNORECASE)
 
 
 @lru_cache(maxsize=1024)
@@ -38,6 +41,8 @@ def http_url(text: str, base: URL | None = None) -> URL | None:
         if url.scheme not in ("http", "https") or not url.raw_host or not url.host or not url.port:
             return None
         host = canonical_host(url.raw_host)
+        if not _HOST.fullmatch(host):
+            return None
         host.encode("idna")  # what the resolver will do; it refuses empty and overlong labels
         return url if host == url.raw_host else url.with_host(host)
     except ValueError:

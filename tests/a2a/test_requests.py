@@ -127,7 +127,7 @@ async def test_large_files_are_sent_whole_in_slices(agent, call, tmp_path):
         ({"customJsonMessage": {"text": "hi"}}, "list of parts"),
         ({"customJsonMessage": {"parts": [{"kind": "video"}]}}, "parts[0]"),
         ({"customParameters": [1]}, "object"),
-        ({"headers": {"X-Name": "a\r\nX-Other: b"}}, "line break"),
+        ({"headers": {"X-Name": "a\r\nX-Other: b"}}, "one line"),
     ],
 )
 async def test_bad_input_is_named_before_anything_is_sent(agent, call, parameters, words):

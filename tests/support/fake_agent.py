@@ -19,7 +19,8 @@ _VERBS = ("send", "stream", "get", "cancel", "subscribe", "get_push", "list")
 _METHODS = {
     "0.1": "tasks/send tasks/sendSubscribe tasks/get tasks/cancel tasks/resubscribe",
     "0.3": "message/send message/stream tasks/get tasks/cancel tasks/resubscribe tasks/pushNotificationConfig/get",
-    "1.0": "SendMessage SendStreamingMessage GetTask CancelTask SubscribeToTask GetTaskPushNotificationConfig ListTasks",
+    "1.0": "SendMessage SendStreamingMessage GetTask CancelTask SubscribeToTask"
+    " GetTaskPushNotificationConfig ListTasks",
 }
 
 

@@ -59,17 +59,19 @@ class Cancel(_TaskRead):
 
 class GetMany(_TaskRead):
     async def follow(self) -> list[Item]:
-        limit, items = self.parameters.get("limit"), list[Item]()
+        limit = self.parameters.get("limit")
+        items: dict[str | int, Item] = {}  # by id, since a task moves to another page when it changes
         token: str | None = None
         tokens_seen = set()
         while True:
             page = await self._page(token, min(limit or _PAGE_SIZE, _PAGE_SIZE))
-            tasks = objects(page.get("tasks"))
-            items += [self.shaped(self.agent.task_in(task), {"result": task}) for task in tasks]
+            for listed in objects(page.get("tasks")):
+                task = self.agent.task_in(listed)
+                items[task.task_id or len(items)] = self.shaped(task, {"result": listed})
             self.context.network.limits.check_item_count(min(len(items), limit or len(items)))
             token = str(page.get("nextPageToken") or "")
             if not token or token in tokens_seen or (limit and len(items) >= limit):
-                return items[:limit]
+                return list(items.values())[:limit]
             tokens_seen.add(token)
 
     async def _page(self, token: str | None, size: int) -> Json:
