@@ -69,9 +69,10 @@ class Engines:
         while self._idle:
             engine = max(self._idle, key=lambda one: (one.owner is scope.items, one.owner is None))
             self._idle.remove(engine)
-            if engine.process.returncode is None:
+            if engine.is_alive:
                 return engine
             self._all.discard(engine)
+            await engine.stop()
         require_engine()
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", worker.__file__),
@@ -99,6 +100,10 @@ class _Engine:
         self._limits = limits
         self._files: dict[str, bytes] = {}
         self._expiry: asyncio.TimerHandle | None = None
+
+    @property
+    def is_alive(self) -> bool:
+        return bool(self.process.stdout and not self.process.stdout.at_eof())
 
     async def exchange(self, action: str, scope: Scope, arguments: Sequence[Any]) -> dict[str, Any]:
         if self._expiry:

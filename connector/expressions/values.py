@@ -18,8 +18,9 @@ class _Undefined(enum.Enum):
 UNDEFINED: Final = _Undefined.UNDEFINED
 """What a missing value is. It never gets into an item."""
 
-_DECIMAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_DECIMAL = re.compile(r"[+-]?(Infinity|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)", re.ASCII)
 _PREFIXED = re.compile(r"0(x[0-9a-f]{1,200}|o[0-7]{1,200}|b[01]{1,200})", re.IGNORECASE)
+_SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 _LARGEST_EXACT = 2**53
 
 
@@ -67,7 +68,7 @@ def to_number(value: Any) -> float:
         return int(value or 0)
     if isinstance(value, int | float):
         return value
-    text = to_text(value).strip() or "0"
+    text = to_text(value).strip(_SPACES) or "0"
     if _PREFIXED.fullmatch(text):
         return _whole(float(int(text, 0)))
     return _whole(float(text)) if _DECIMAL.fullmatch(text) else math.nan

@@ -97,6 +97,7 @@ async function serve() {
     const result = ACTIONS[request.action](...request.arguments);
     reply = stringify({ value: request.action === "code" ? await result : result });
   } catch (error) {
+    reply = '{"error": "memory"}'; // stands if there is no room to say more
     reply = stringify({ error: described(error) });
   }
 }
