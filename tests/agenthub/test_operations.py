@@ -1,10 +1,13 @@
 import asyncio
 import sys
+from dataclasses import replace
 
 import pytest
 
+from connector.executor import Executor
+from connector.limits import Limits
 from connector.nodes.agenthub.broker import broker_url
-from tests.agenthub.hub import error_of, until
+from tests.agenthub.hub import Hub, error_of, until
 from tests.grpc_binding.calls import aborting, serving
 from tests.support.broker import pb
 
@@ -168,3 +171,23 @@ async def test_a_subscription_outlasts_a_restart(hub, broker):
     await until(lambda: broker.subscribers)
     await hub.one("message.publish", message="again")
     assert [event["text"] for event in await call] == ["again"]
+
+
+@pytest.mark.parametrize(("kind", "fits"), [("status", True), ("message", False)])
+async def test_only_the_events_that_are_given_count_towards_the_size_limit(broker, kind, fits):
+    hub = Hub(Executor(limits=Limits(0.01)), broker.address)
+    call = await listening(hub, broker, events=[kind], limit=1 if fits else 20)
+    for _ in range(20):
+        await hub.one("message.publish", message="x" * 2000)
+    await hub.one("task.updateStatus", taskId="t")
+    if fits:
+        assert [event["state"] for event in await call] == ["completed"]
+    else:
+        assert (await error_of(call)).code == "too_large"
+    await hub.executor.close()
+
+
+async def test_a_credential_is_refused_rather_than_dropped(hub, broker):
+    job = replace(hub.job("task.getMany"), credential={"type": "bearer", "token": "secret"})
+    error = await error_of(hub.executor.run(job))
+    assert (error.code, broker.calls) == ("invalid_parameters", {})

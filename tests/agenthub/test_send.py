@@ -186,3 +186,28 @@ async def test_the_full_format_is_the_brokers_task(hub):
     task = (await hub.send("echo", data={"a": 1}, responseFormat="full", historyLength=0))["result"]
     assert task["artifacts"][0]["parts"] == [{"text": "hello"}, {"data": {"data": {"a": 1}}}]
     assert (task["status"]["state"], task["history"]) == ("TASK_STATE_COMPLETED", [])
+
+
+async def test_a_message_that_is_retried_after_a_restart_waits_for_the_new_subscription(hub, broker):
+    job = hub.job("message.send", taskType="chat", message="hello", createTask=False, maxRetries=20, **PATIENT)
+    (call,) = await hub.executor.open(job)
+    await call.prepare()
+    await broker.__aexit__()
+    await until(call.news.is_set)
+    starting = asyncio.create_task(call.start())
+    await until(lambda: call.retry.attempts > 1)
+    await broker.__aenter__()
+    await starting
+    assert broker.subscribers
+    assert (await call.follow())[0]["json"]["text"] == "Re: hello"
+    assert len(broker.published) == 1
+    await call.close()
+
+
+async def test_a_timeout_says_so_when_a_reply_may_have_fallen_into_a_break(hub, broker):
+    call = asyncio.create_task(error_of(hub.send(None, createTask=False, timeout=2000)))
+    await until(lambda: broker.published)
+    broker.cut_subscriptions()
+    error = await call
+    assert (error.code, error.retryable) == ("timeout", False)
+    assert "ended the subscription. An answer during the break is lost" in error.message

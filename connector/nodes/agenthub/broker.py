@@ -1,5 +1,6 @@
 """One broker, and the calls that it takes."""
 
+from math import inf
 from typing import Any
 
 from yarl import URL
@@ -58,7 +59,9 @@ class Broker:
     async def subscribe(self, agent_id: str) -> Rpc:
         """The broker does not say when the subscription has begun, and keeps nothing for it until then."""
         request = schema.SUBSCRIBE.request(agent_id=agent_id)
-        return await self._client.call(self.url, self._access, schema.SUBSCRIBE, request, {})
+        rpc = await self._client.call(self.url, self._access, schema.SUBSCRIBE, request, {})
+        rpc.room = inf  # most of what is broadcast is for others, and is not kept
+        return rpc
 
     async def read(self, rpc: Rpc) -> Any:
         """The next reply. A subscription should never end, so its end is a fault too."""

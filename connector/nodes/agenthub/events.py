@@ -27,30 +27,30 @@ class Subscribe(BrokerCall, Read):
         await self.retry.read(self._subscribe)
 
     async def _subscribe(self) -> None:
-        rpc = await self.broker.subscribe(self.parameters["agentId"])
-        if self._rpc:
-            rpc.room = self._rpc.room
-        self._rpc = rpc
+        self._rpc = await self.broker.subscribe(self.parameters["agentId"])
 
     async def follow(self) -> list[Item]:
         """The call's deadline arrives as a cancellation. Here it is no failure, but one of the two ways to end."""
         deadline = self.retry.began + self.options["timeout"] / 1000
+        limits, size = self.context.network.limits, 0
         try:
             for count in range(1, self.parameters["limit"] + 1):
-                item = await self._next_item()
-                self.context.network.limits.check_item_count(count)
-                await self.context.emit([item])
+                event = await self._next_wanted()
+                limits.check_item_count(count)
+                if (size := size + event.ByteSize()) > limits.max_bytes:
+                    raise limits.too_large("The sum of the events")
+                await self.context.emit([_as_item(event)])
         except asyncio.CancelledError:
             if time.monotonic() < deadline - _CLOCK_SLACK_SECONDS:
                 raise
         return []
 
-    async def _next_item(self) -> Item:
+    async def _next_wanted(self) -> Any:
         while True:
             event = await self._next_event()
-            kind, payload = wire.payload_of(event)
+            kind, _ = wire.payload_of(event)
             if kind and kind in (self.parameters["events"] or [kind]) and event.routing.event_type != wire.PROBE:
-                return _as_item(kind, event, payload)
+                return event
 
     async def _next_event(self) -> Any:
         assert self._rpc
@@ -68,8 +68,9 @@ class Subscribe(BrokerCall, Read):
             self._rpc.close()
 
 
-def _as_item(kind: str, event: Any, payload: Any) -> Item:
+def _as_item(event: Any) -> Item:
     """With the same keys for every kind of event."""
+    kind, payload = wire.payload_of(event)
     whole, routing = without_data_wrappers(to_json(event)), event.routing
     read = read_event(whole)
     status = read.status if isinstance(read, Task | StatusUpdate) else None

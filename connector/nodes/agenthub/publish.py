@@ -48,7 +48,10 @@ class Publication(BrokerCall):
     async def start(self) -> None:
         routing = wire.routing(self.parameters, self.sender)
         request = from_json(self.method.request, {"payload": self.payload(), "routing": routing})
-        self.event_id = await self.retry.write(lambda: self.broker.publish(self.method, request))
+        self.event_id = await self.retry.write(lambda: self.publish(request))
+
+    async def publish(self, request: Any) -> str:
+        return await self.broker.publish(self.method, request)
 
     async def follow(self) -> list[Item]:
         return [{"json": {"eventId": self.event_id}}]

@@ -24,7 +24,6 @@ from connector.nodes.agenthub.subscription import Subscription, Subscriptions
 from connector.nodes.base import Context, Handle
 
 _MISSES_UNTIL_LOST = 3
-_NOBODY_ANSWERED = "Check that a worker listens as toAgentId and knows the taskType, and that createTask suits it."
 
 
 class _Send(PublishMessage):
@@ -42,7 +41,8 @@ class _Send(PublishMessage):
     @abstractmethod
     def hear(self, kind: str, event: Any) -> None: ...
 
-    def lose_subscription(self) -> None:
+    def lose_subscription(self, error: ConnectorError) -> None:
+        self.last_fault = error
         self.recoveries += 1
         self.news.set()
 
@@ -54,6 +54,14 @@ class _Send(PublishMessage):
             self._subscription = self._subscriptions.join(self.broker, self.parameters["fromAgentId"], self)
             self.sender = self._subscription.agent_id
         await self._subscription.ready()
+
+    async def publish(self, request: Any) -> str:
+        """The broker may have restarted since `prepare`, or since the last try."""
+        try:
+            await self.listen()
+        except Fault as fault:
+            raise amended(fault, accepted=False) from None  # at most a probe has left
+        return await super().publish(request)
 
     async def pause(self, seconds: float) -> None:
         """Waits for news, and mends the subscription meanwhile."""
@@ -70,12 +78,15 @@ class _Send(PublishMessage):
     def finished(self) -> bool:
         return False
 
+    def timeout_hint(self) -> str:
+        return "Check that a worker listens as toAgentId and knows the taskType, and that createTask suits it."
+
     def explain(self, error: ConnectorError) -> ConnectorError:
         if not self.sent:
             return error
         if error.code == "timeout" and self.last_fault:
             error = amended(error, cause=f"{cause_of(error)}. Meanwhile: {cause_of(self.last_fault)}")
-        hint = _NOBODY_ANSWERED if error.code == "timeout" else error.hint
+        hint = self.timeout_hint() if error.code == "timeout" else error.hint
         return amended(error, hint=hint, task_id=self.draft.task_id, context_id=self.draft.context_id)
 
     async def close(self) -> None:
@@ -112,6 +123,11 @@ class SendMessage(_Send):
         assembly.apply(wire.as_message(self._reply))
         assembly.context_id = assembly.context_id or self.draft.context_id
         return [self.answer(assembly, self._reply)]
+
+    def timeout_hint(self) -> str:
+        if self.recoveries:
+            return "An answer during the break is lost, so check on the agent's side before you send the message again."
+        return super().timeout_hint()
 
 
 class SendTask(_Send):
@@ -225,9 +241,11 @@ class SendTask(_Send):
         if self.sent and self._progress.assembly.state not in TERMINAL:
             await self.broker.task(self._task_id, schema.CANCEL_TASK)
 
+    def timeout_hint(self) -> str:
+        if self._progress.assembly.state in (None, "submitted"):
+            return super().timeout_hint()
+        return "The task may still be running: look at it with task.get, or raise the timeout option."
+
     def explain(self, error: ConnectorError) -> ConnectorError:
-        assembly, error = self._progress.assembly, super().explain(error)
-        hint = error.hint
-        if error.code == "timeout" and assembly.state not in (None, "submitted"):
-            hint = "The task may still be running: look at it with task.get, or raise the timeout option."
-        return amended(with_progress(error, assembly), hint=hint)
+        error = super().explain(error)
+        return amended(with_progress(error, self._progress.assembly), hint=error.hint)

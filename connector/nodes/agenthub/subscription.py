@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from math import inf
 from typing import Any, Protocol
 from uuid import uuid4
 
@@ -28,7 +27,7 @@ class Watcher(Protocol):
 
     def hear(self, kind: str, event: Any) -> None: ...
 
-    def lose_subscription(self) -> None: ...
+    def lose_subscription(self, error: ConnectorError) -> None: ...
 
 
 class Subscription:
@@ -69,13 +68,12 @@ class Subscription:
     async def _listen(self) -> None:
         try:
             rpc = await self._broker.subscribe(self.agent_id)
-            rpc.room = inf  # events are handed on, not collected
             await self._read_and_probe(rpc)
         except ConnectorError as error:
             self._listening = None
             if self._outcome.done():
                 for watcher in set[Watcher]().union(*self._watchers.values()):
-                    watcher.lose_subscription()
+                    watcher.lose_subscription(error)
             else:
                 self._outcome.set_result(error)
 

@@ -26,7 +26,7 @@ _METADATA_NAME = re.compile(r"[a-z0-9_.-]+")
 
 class Method(NamedTuple):
     path: str
-    request: type[Message]
+    request: type[Any]
     reply: type[Message]
     streams: bool
 
@@ -68,7 +68,7 @@ class Rpc:
             self._proof = await self._client.network.credential_headers(self._access, refused=self._proof or None)
         metadata = _metadata({**(TRACE_HEADERS.get() or {}), **headers, **_query_key(self._access), **self._proof})
         self._line, channel = await self._client.pool.take(self._url, self._access)
-        make = channel.unary_stream if self._method.streams else channel.unary_unary
+        make: Any = channel.unary_stream if self._method.streams else channel.unary_unary
         self._call = make(self._method.path)(self._request, metadata=metadata)
 
     async def read(self) -> Message | None:

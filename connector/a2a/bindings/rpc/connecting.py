@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 from grpc import ChannelConnectivity as State
-from grpc.aio import AioRpcError, Channel
+from grpc.aio import AioRpcError, Channel, UnaryUnaryMultiCallable
 from yarl import URL
 
 from connector.net import faults
@@ -135,8 +135,9 @@ async def _ready(channel: Channel, url: URL) -> Channel:
 
 async def _last_error(channel: Channel) -> str:
     """gRPC tells why it has no connection only to a call, which then fails without leaving."""
+    check: UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary("/grpc.health.v1.Health/Check")
     try:
-        await channel.unary_unary("/grpc.health.v1.Health/Check")(b"")
+        await check(b"")
     except AioRpcError as error:
         return excerpt((error.details() or "").rpartition("last error: ")[2])
     return "the first attempt failed"
