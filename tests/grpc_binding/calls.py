@@ -53,7 +53,7 @@ def aborting(status, words="no", *, after_reply=False, trailers=()):
 
 
 @asynccontextmanager
-async def serving(act=finish, *, port=0, credentials=None, options=()):
+async def serving(act=finish, *, host="127.0.0.1", port=0, credentials=None, options=()):
     calls = []
 
     async def handle(request, context):
@@ -65,10 +65,10 @@ async def serving(act=finish, *, port=0, credentials=None, options=()):
             return grpc.unary_stream_rpc_method_handler(handle)
 
     server = grpc.aio.server(handlers=[Everything()], options=[("grpc.so_reuseport", 0), *options])
-    address = f"127.0.0.1:{port}"
+    address = f"{host}:{port}"
     port = server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
     await server.start()
-    route = route_to(f"127.0.0.1:{port}", scheme="https" if credentials else "http")
+    route = route_to(f"{host}:{port}", scheme="https" if credentials else "http")
     try:
         yield SimpleNamespace(port=port, route=route, calls=calls)
     finally:
