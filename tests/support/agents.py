@@ -20,7 +20,8 @@ agent does, and words after the arguments are ignored:
     anything else    sends the text, data and files back unchanged, as one artifact
 
 All stream and push. From 0.2 the extended card is named "Test agent, extended". From 0.3 the card declares the
-extensions urn:test:one and urn:test:two. On 1.0 the card under `url + "/acme"` names the tenant "acme".
+extensions urn:test:one and urn:test:two. On 1.0 the card under `url + "/acme"` names the tenant "acme". Where
+the SDK signs cards, the one under `url + "/secured"` asks for a key in X-Agent-Key, or for OAuth; neither is checked.
 
 `FRAMEWORKS` has more names, for agents that a framework serves. They act as tests/agents/python/frameworks says.
 """
@@ -112,7 +113,7 @@ def shared_agent(name):
 @contextmanager
 def own_agent(name):
     language, packages, program = _recipe(name)
-    environment = _installed(name, language, packages)
+    environment = installed(name, language, packages)
     # Node looks for packages above a program's own folder, so the programs run from a copy inside the environment.
     with tempfile.TemporaryDirectory(dir=environment) as folder, Path(folder, "log").open("wb") as log:
         shutil.copytree(ROOT / "tests" / "agents" / language, folder, dirs_exist_ok=True)
@@ -143,7 +144,7 @@ def _recipe(name):
     return "python", (*FRAMEWORKS[name], "uvicorn"), f"frameworks.{name.replace('-', '_')}"
 
 
-def _installed(name, language, packages):
+def installed(name, language, packages):
     digest = hashlib.sha256(repr((packages, sys.version, sys.base_prefix)).encode()).hexdigest()[:10]
     environment = CACHE / "agents" / f"{name}-{digest}"
     environment.parent.mkdir(parents=True, exist_ok=True)

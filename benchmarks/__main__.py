@@ -1,0 +1,57 @@
+"""Runs the benchmarks, on Linux. It fails if an answer is wrong or a target is missed."""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import time
+from statistics import median
+
+from benchmarks import clients, report, service
+from benchmarks.meter import replay_agent
+from tests.support.paths import COMMAND
+
+
+def start_up(url):
+    commands = {
+        "`python -c pass`": [sys.executable, "-c", "pass"],
+        "`a2a-connector --help`": [COMMAND, "--help"],
+        "`a2a-connector send`": [COMMAND, "send", url, "hi"],
+        "Importing the official Python client": [sys.executable, "-c", "import a2a.client"],
+    }
+    rows = [[title, f"{median(_seconds(one) for _ in range(7)) * 1000:.0f} ms"] for title, one in commands.items()]
+    report.table(["From start to exit", "Time"], rows)
+
+
+def _seconds(command):
+    began = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+MEASURES = {
+    "clients": clients.side_by_side,
+    "service": service.throughput,
+    "streams": service.open_streams,
+    "growth": clients.growth,
+    "stalls": service.stalls,
+    "start": start_up,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("--only", action="append", choices=MEASURES, help="may be repeated; default: all")
+    chosen = parser.parse_args().only or MEASURES
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    print(f"{os.cpu_count()} cores, with a load average of {os.getloadavg()[0]:.1f} at the start")
+    with replay_agent() as url:
+        for name in chosen:
+            MEASURES[name](url)
+    sys.exit(bool(report.missed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""The clients side by side, and ours alone at ten times the work."""
+
+import shutil
+import sys
+from contextlib import ExitStack
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks import replay
+from benchmarks.contenders.__main__ import digest, file_of, texts_of
+from benchmarks.meter import MEGABYTE, Meter, started
+from benchmarks.report import table, target
+from tests.support.agents import SDKS, installed
+from tests.support.paths import ROOT
+
+CONTENDERS = {"ours": "ours", "floor": "floor", "Python": "official", "JavaScript": None}
+WARM_UP_ROUNDS, ROUNDS = 2, 7
+MODES = ("final", "collect", "all")
+
+
+class Work(NamedTuple):
+    title: str
+    name: str
+    size: int
+    cheaper_than_python: int | None = None
+    most_megabytes: int | None = None
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+SIDE_BY_SIDE = (
+    Work("2,000 small calls, 16 in flight", "calls", 2000, 6),
+    Work("A stream of 20,000 events, assembled", "tokens", 20_000, 20),
+    Work("Sending a 32 MB file", "upload", 32 * MEGABYTE, 12, 16),
+    Work("The same stream, read event by event", "tokens:deltas", 20_000),
+    Work("1,000 events that arrive one by one", "drip", 1000),
+)
+GROWING = (
+    *(Work(f"20,000 events, `{mode}`", f"tokens:{mode}", 20_000) for mode in MODES),
+    *(Work(f"A line of 4 MB, `{mode}`", f"line:{mode}", 4 * MEGABYTE) for mode in MODES),
+    Work("1,000 items", "items", 1000),
+    Work("Sending a file of 8 MB", "upload", 8 * MEGABYTE),
+)
+
+
+def side_by_side(url):
+    rows, checks = [], []
+    for work in SIDE_BY_SIDE:
+        ours, floor, python, javascript = costs = race(url, [(program, work) for program in CONTENDERS.values()])
+        rows.append(
+            [
+                work.title,
+                *map(shown, costs),
+                *(times(a, b) for a, b in ((python, ours), (javascript, ours), (ours, floor))),
+            ]
+        )
+        if work.cheaper_than_python:
+            checks.append(
+                (f"{work.title}: Python / ours", python.seconds / ours.seconds, work.cheaper_than_python, None)
+            )
+            checks.append((f"{work.title}: JavaScript / ours", javascript.seconds / ours.seconds, 1, None))
+        if work.most_megabytes:
+            checks.append((f"{work.title}: extra MB", ours.megabytes, None, work.most_megabytes))
+    table(["CPU time, extra memory", *CONTENDERS, "Python / ours", "JavaScript / ours", "ours / floor"], rows)
+    for check in checks:
+        target(*check)
+
+
+def growth(url):
+    rows = []
+    for work in GROWING:
+        small, large = race(url, [("ours", work), ("ours", work._replace(size=10 * work.size))])
+        rows.append([work.title, shown(small), shown(large), times(large, small)])
+    table(["CPU time, extra memory", "Once", "Ten times", "CPU ratio"], rows)
+
+
+def race(url, entries):
+    """Each program's median cost for its work. They take turns, so that a change in the machine's pace hits all."""
+    with ExitStack() as stack:
+        runners = [Runner(stack, program, url, work) for program, work in entries]
+        rounds = [[runner.run() for runner in runners] for _ in range(WARM_UP_ROUNDS + ROUNDS)]
+        by_runner = zip(runners, zip(*rounds[WARM_UP_ROUNDS:], strict=True), strict=True)
+        return [Cost(median(seconds), runner.meter.extra_bytes() / MEGABYTE) for runner, seconds in by_runner]
+
+
+class Runner:
+    def __init__(self, stack, program, url, work):
+        self._process, _ = stack.enter_context(started(*command_of(program), url, work.name, work.size))
+        self._expected = digest(right_answers(work))
+        self.meter = Meter(self._process.pid)
+
+    def run(self):
+        before = self.meter.cpu_seconds()
+        print(file=self._process.stdin, flush=True)
+        answered = self._process.stdout.readline().strip()
+        assert answered == self._expected, f"{self._process.args} gave a wrong answer"
+        return self.meter.cpu_seconds() - before
+
+
+def command_of(program):
+    if program:
+        return sys.executable, "-m", "benchmarks.contenders", program
+    # Node looks for packages above a program's own folder.
+    environment = installed("js-1.0", "javascript", SDKS["js-1.0"].packages)
+    return "node", shutil.copy(ROOT / "benchmarks" / "contenders" / "official.mjs", environment)
+
+
+def right_answers(work):
+    if work.name in ("calls", "items"):
+        return texts_of(work.size)
+    if work.name == "upload":
+        return [replay.receipt(file_of(work.size))]
+    return ["x" * work.size if work.name.startswith("line") else "".join(replay.tokens(work.size))]
+
+
+def shown(cost):
+    return f"{cost.seconds * 1000:,.0f} ms, {cost.megabytes:.0f} MB"
+
+
+def times(one, other):
+    return f"{one.seconds / other.seconds:.1f}"

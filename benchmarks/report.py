@@ -1,0 +1,18 @@
+"""Results as Markdown, ready for the docs."""
+
+missed = []
+
+
+def table(head, rows):
+    print()
+    for cells in (head, ["---"] * len(head), *rows):
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def target(title, value, least=None, most=None):
+    met = value >= least if most is None else value <= most
+    bound = f"at least {least}" if most is None else f"at most {most}"
+    print(f"{'ok    ' if met else 'MISSED'} {title}: {value:.1f} ({bound})", flush=True)
+    if not met:
+        missed.append(title)

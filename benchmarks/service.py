@@ -1,0 +1,120 @@
+"""The service: calls for each CPU second, memory for each open stream, and how long a large call holds up others."""
+
+import asyncio
+import sys
+import time
+from statistics import median
+
+import aiohttp
+import orjson
+import pybase64
+import uvloop
+
+from benchmarks import replay
+from benchmarks.contenders.__main__ import file_of, in_flight, texts_of
+from benchmarks.meter import MEGABYTE, Meter, started
+from benchmarks.report import table, target
+from tests.support.service import SEND, SSE, STREAM, service_process
+
+CALLS, ROUNDS = 2000, 7
+OPEN_STREAMS = 2000
+LARGE = 32 * MEGABYTE
+JSON = {"Content-Type": "application/json"}
+
+
+def throughput(url):
+    with service_process() as ours, started(sys.executable, "-m", "benchmarks.contenders.wrapped", url) as wrapped:
+        services = [(ours.process, ours.url), wrapped]
+        rounds = [[uvloop.run(_call_rate(*service, url)) for service in services] for _ in range(1 + ROUNDS)]
+    our_rate, their_rate = map(median, zip(*rounds[1:], strict=True))
+    row = ["The flat route, 16 in flight", f"{our_rate:,.0f}", f"{their_rate:,.0f}", f"{our_rate / their_rate:.1f}"]
+    table(["Calls for each CPU second", "ours", "FastAPI", "ours / FastAPI"], [row])
+    target("The flat route: ours / FastAPI", our_rate / their_rate, least=5)
+
+
+async def _call_rate(process, service_url, url):
+    meter, texts = Meter(process.pid), texts_of(CALLS)
+    async with aiohttp.ClientSession(service_url) as http:
+        before = meter.cpu_seconds()
+        assert await in_flight(lambda text: _small_call(http, url, text), texts) == texts
+        return CALLS / (meter.cpu_seconds() - before)
+
+
+async def _small_call(http, url, text):
+    body = orjson.dumps({"agentUrl": url, "message": text, "waitMode": "blocking"})
+    async with http.post(SEND, data=body, headers=JSON) as reply:
+        return orjson.loads(await reply.read())["text"]
+
+
+def open_streams(url):
+    with service_process() as served:
+        each = uvloop.run(_hold_streams(served, url)) / OPEN_STREAMS / 1000
+    target(f"{OPEN_STREAMS:,} open streams: kB each", each, most=100)
+
+
+async def _hold_streams(served, url):
+    async def hold(_):
+        reply = await http.post(STREAM, json={"agentUrl": url, "message": "hold", "streamProcessing": "all"})
+        await reply.content.readuntil(b'"delta":"hold"')
+        return reply
+
+    connector = aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(served.url, headers=SSE, connector=connector) as http:
+        replies, meter = [await hold(None)], Meter(served.process.pid)
+        replies += await in_flight(hold, range(OPEN_STREAMS))
+        assert not any(reply.closed for reply in replies)
+        return meter.extra_bytes()
+
+
+def stalls(url):
+    data = file_of(LARGE)
+    in_json = {"files": [{"data": pybase64.b64encode_as_string(data)}]}
+    checksum = replay.receipt(data).encode()
+    passing = {
+        "Nothing large": (lambda at: _as_json(at, {"message": "drip 200"}), b"w199"),
+        "A 32 MB file, as multipart": (lambda at: _as_form(at, data), checksum),
+        "A 32 MB file, as base64 in JSON": (lambda at: _as_json(at, in_json), checksum),
+        "A reply with a 32 MB file": (lambda at: _as_json(at, {"message": f"file {LARGE}"}), b'"size":%d' % LARGE),
+        "A reply with 32 MB of text": (lambda at: _as_json(at, {"message": f"line {LARGE}"}), b'xx"'),
+        "A stream of 200,000 events": (lambda at: _as_json(at, {"message": "tokens 200000"}), b'w999"'),
+    }
+    rows = []
+    # The large call has an agent of its own, so that only the service is shared.
+    with service_process() as served, started(sys.executable, "-m", "benchmarks.replay") as (_, other_url):
+        for title, (request, sign) in passing.items():
+            slowest = [uvloop.run(_slowest_beside(served.url, url, request(other_url), sign)) for _ in range(5)]
+            rows.append([title, f"{median(slowest) * 1000:.0f} ms"])
+    table(["While this passes through the service", "The slowest small call"], rows)
+
+
+def _as_json(url, parameters):
+    return {"data": _in_slices(orjson.dumps({"agentUrl": url, **parameters})), "headers": JSON}
+
+
+def _as_form(url, data):
+    form = aiohttp.FormData({"agentUrl": url})
+    form.add_field("file", _in_slices(data), filename="large.bin")
+    return {"data": form}
+
+
+async def _in_slices(data):
+    """So that this process does not hold up the small calls itself."""
+    for start in range(0, len(data), 1 << 18):
+        yield data[start : start + (1 << 18)]
+        await asyncio.sleep(0)
+
+
+async def _slowest_beside(service_url, url, request, sign):
+    async def large_call():
+        async with http.post(SEND, **request) as reply:
+            return [chunk async for chunk in reply.content.iter_any()]
+
+    async with aiohttp.ClientSession(service_url) as http:
+        await _small_call(http, url, "warm")
+        large, slowest = asyncio.create_task(large_call()), 0
+        while not large.done():
+            began = time.perf_counter()
+            assert await _small_call(http, url, "small") == "small"
+            slowest = max(slowest, time.perf_counter() - began)
+        assert sign in b"".join(large.result())
+        return slowest
