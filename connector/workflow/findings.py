@@ -1,0 +1,42 @@
+"""What stands in the way of a run, collected so that all of it is told at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from connector.errors import Code, ConnectorError, cause_of, invalid_all
+
+_MOST_SHOWN = 100
+_UNSUPPORTED_HINT = "Nothing was run. Change, disable or remove what is named, or run the workflow in n8n."
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._problems: dict[tuple[str, str], None] = {}
+        self._code: Code = "invalid_parameters"
+
+    def invalid(self, path: str, problem: str) -> None:
+        self._problems[path, problem] = None
+
+    def unsupported(self, path: str, problem: str = "is not supported") -> None:
+        self.invalid(path, problem)
+        self._code = "unsupported"
+
+    @contextmanager
+    def caught(self, path: str) -> Iterator[None]:
+        """Notes the block's error, with its own remedy, and goes on."""
+        try:
+            yield
+        except ConnectorError as error:
+            if error.code == "unsupported":
+                self.unsupported(path, error.message)
+            else:
+                self.invalid(path, cause_of(error) if error.code == "invalid_parameters" else error.message)
+
+    def raise_any(self) -> None:
+        if not self._problems:
+            return
+        problems = list(self._problems)
+        if more := problems[_MOST_SHOWN:]:
+            problems[_MOST_SHOWN:] = [("", f"and {len(more)} more")]
+        hint = _UNSUPPORTED_HINT if self._code == "unsupported" else "Nothing was run. Correct the workflow."
+        raise invalid_all(problems, hint, self._code)

@@ -1,0 +1,9 @@
+"""No Operation, which is also what a disabled node does."""
+
+from connector.workflow.steps.base import Step
+from connector.workflow.turn import Turn
+
+
+class NoOp(Step):
+    async def run(self, turn: Turn) -> None:
+        turn.pass_on(turn.inputs[0])
