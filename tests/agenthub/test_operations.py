@@ -46,6 +46,7 @@ async def test_publish_sends_the_content_and_the_routing(hub, broker):
         ("message.send", {"message": "hi", "brokerUrl": "hub:port"}, "brokerUrl"),
         ("message.send", {"message": "hi", "brokerUrl": "ftp://127.0.0.1:1"}, "brokerUrl"),
         ("message.send", {"message": "hi", "brokerUrl": "127.0.0.1:1/agents"}, "brokerUrl"),
+        ("message.publish", {"data": {"id": 2**53 + 1}}, ""),
         ("task.addArtifact", {"taskId": "t"}, "message"),
         ("task.addArtifact", {"taskId": "t", "message": "more", "append": True}, "artifactId"),
     ],

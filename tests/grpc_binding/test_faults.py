@@ -106,10 +106,12 @@ async def test_what_protobuf_cannot_carry_is_refused_before_sending(binding):
     for _ in range(60):
         deep = {"a": deep}
     async with serving() as server:
-        unknown_field, too_deep = Request("send", {"colour": "red"}), message(server.route, "", Part("data", deep))
-        faults = [await fault_of(binding, server.route, request) for request in (unknown_field, too_deep)]
-    assert [(fault.code, fault.accepted) for fault in faults] == [("invalid_parameters", False)] * 2
+        requests = [Request("send", {"colour": "red"})]
+        requests += [message(server.route, "", Part("data", data)) for data in (deep, {"id": 2**53 + 1})]
+        faults = [await fault_of(binding, server.route, request) for request in requests]
+    assert [(fault.code, fault.accepted) for fault in faults] == [("invalid_parameters", False)] * 3
     assert "colour" in faults[0].message
+    assert "53-bit" in faults[2].message
     assert not server.calls
 
 

@@ -23,10 +23,12 @@ _EXACT_INTEGERS = 2**53
 
 def from_json(kind: type[Message], value: Json) -> Message:
     try:
-        return json_format.ParseDict(orjson.loads(orjson.dumps(value, default=_base64)), kind())
+        # A number travels as a double, which would silently round a long id.
+        text = orjson.dumps(value, default=_base64, option=orjson.OPT_STRICT_INTEGER)
+        return json_format.ParseDict(orjson.loads(text), kind())
     except (json_format.ParseError, orjson.JSONEncodeError) as error:
         reason = excerpt(str(error.__cause__ if isinstance(error.__cause__, OSError) else error).partition("\n")[0])
-        hint = "gRPC carries only the protocol's own fields, and data nested up to about 30 levels."
+        hint = "gRPC carries only the protocol's own fields, about 30 levels of data, and integers of up to 53 bits."
         raise invalid("", f"The request cannot be written as protobuf: {reason}", hint) from None
 
 
