@@ -1,11 +1,12 @@
 """The keywords of `send` and `stream`, and their translation to a job. The defaults are the node description's."""
 
+import io
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, BinaryIO, Literal, TypedDict
 
 from connector.answer import File
 from connector.errors import invalid
@@ -15,8 +16,8 @@ from node_schema import load_builtin
 from node_schema.errors import suggestion
 from node_schema.visibility import members_of
 
-Attachment = str | os.PathLike[str] | bytes | File | Mapping[str, Any]
-"""A path, bytes, a file from an answer, or `{data or url, fileName, mimeType}`."""
+Attachment = str | os.PathLike[str] | bytes | BinaryIO | File | Mapping[str, Any]
+"""A path, a URL, bytes, an open file, a file from an answer, or `{data or url, fileName, mimeType}`."""
 
 
 class StreamKeywords(TypedDict, total=False):
@@ -99,7 +100,8 @@ def _attach(files: Any) -> tuple[list[dict[str, Any]], dict[str, dict[str, Any]]
     """The node's file entries, and the binaries that they name. Content never goes through base64 here."""
     entries: list[dict[str, Any]] = []
     binaries: dict[str, dict[str, Any]] = {}
-    several = isinstance(files, Iterable) and not isinstance(files, str | bytes | bytearray | memoryview | Mapping)
+    is_one = isinstance(files, str | bytes | bytearray | memoryview | Mapping) or hasattr(files, "read")
+    several = isinstance(files, Iterable) and not is_one
     for index, file in enumerate(files if several else [files]):
         entry = _entry(file, f"files[{index}]")
         if isinstance(entry.get("data"), bytes | bytearray | memoryview | Path):
@@ -114,15 +116,30 @@ def _attach(files: Any) -> tuple[list[dict[str, Any]], dict[str, dict[str, Any]]
 
 
 def _entry(file: object, place: str) -> dict[str, Any]:
-    if isinstance(file, str | os.PathLike):
+    if isinstance(file, str) and is_url(file):
+        return {"url": file}
+    if isinstance(file, str | os.PathLike) and "\0" not in str(file):
         path = Path(file)
         if os.path.isfile(path):  # noqa: PTH113 (`Path.is_file` raises for some names)
             return {"data": path, "fileName": path.name}  # the node streams it from disk
         return file_item([path])["binary"][binary_name(0)]  # a pipe is read whole; anything else gives its error
     if isinstance(file, bytes | bytearray | memoryview):
         return {"data": file}
+    if hasattr(file, "read"):
+        return _open_file(file, place)
     if isinstance(file, File):
         return {"data": file.data, "url": file.url, "fileName": file.file_name, "mimeType": file.mime_type}
     if isinstance(file, Mapping):
         return dict(file)
-    raise invalid(place, "must be a path, bytes, a File, or a dict with data or url")
+    raise invalid(place, "must be a path, a URL, bytes, an open file, a File, or a dict with data or url")
+
+
+def is_url(text: str) -> bool:
+    return re.match("[a-z][a-z0-9+.-]+://", text, re.IGNORECASE) is not None
+
+
+def _open_file(file: Any, place: str) -> dict[str, Any]:
+    if isinstance(file, io.TextIOBase):
+        raise invalid(place, "is open as text", "Open it with mode 'rb', or give its path.")
+    name = getattr(file, "name", None)
+    return {"data": file.read(), "fileName": Path(name).name if isinstance(name, str) else None}

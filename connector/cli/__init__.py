@@ -46,6 +46,11 @@ class _Commands(click.Group):
         except ConnectorError as error:
             note(f"Error: {error.message}", color="red")
             ctx.exit(_EXIT_CODES.get(error.code, 1))
+        except BrokenPipeError:
+            raise  # the reader has enough, as `head` does; click ends quietly
+        except OSError as error:
+            note(f"Error: {error}", color="red")
+            ctx.exit(1)
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
 

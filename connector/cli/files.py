@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NoReturn
 
 from connector.cli.output import note
 from connector.errors import ConnectorError, invalid
-from connector.items import Item
+from connector.items import Item, guess_mime_type
 from connector.limits import Limits
 
 _SPACE = re.compile(r"\s*")
@@ -22,6 +22,14 @@ def read_bounded(file: BinaryIO, limits: Limits) -> bytes:
     if len(content) > limits.max_bytes:
         raise limits.too_large(_name_of(file))
     return content
+
+
+def read_binary(path: Path, limits: Limits) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            return {"data": read_bounded(file, limits), "fileName": path.name, "mimeType": guess_mime_type(path.name)}
+    except OSError as error:
+        raise invalid("--file", f"cannot read {path}: {error.strerror}", "Check the file's path.") from None
 
 
 def read_text(file: BinaryIO, limits: Limits) -> str:

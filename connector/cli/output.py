@@ -20,8 +20,13 @@ def harmless(text: str) -> str:
 def write(text: str) -> None:
     """A pipe or a file gets the exact text, in UTF-8."""
     shown = harmless(text) if sys.stdout.isatty() else text
-    sys.stdout.buffer.write(shown.encode(errors="backslashreplace"))
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(shown.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # a ConnectionError tells the executor that its caller has left
+        raise ConnectionError(f"Standard output cannot be written: {error.strerror}.") from None
 
 
 def write_json(value: Any, *, indent: int | None = 2) -> None:

@@ -5,11 +5,11 @@ from typing import Any, BinaryIO
 
 import click
 
-from connector.cli.files import make_folder, read_json_values, save_files
+from connector.cli.files import make_folder, read_binary, read_json_values, save_files
 from connector.cli.output import write_json
 from connector.cli.running import execute, limits_of, nodes_option, save_option, with_executor_flags
 from connector.errors import invalid
-from connector.items import Item, file_item
+from connector.items import Item, binary_name
 from connector.limits import Limits
 
 
@@ -65,7 +65,7 @@ def _trigger_items(input_file: BinaryIO | None, files: tuple[Path, ...], limits:
     values = _input_values(input_file, limits) if input_file else [{}]
     if not files:
         return [{"json": value} for value in values]
-    binaries = file_item(list(files))["binary"]
+    binaries = {binary_name(index): read_binary(path, limits) for index, path in enumerate(files)}
     return [{"json": value, "binary": binaries} for value in values]
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from connector.cli.amounts import COUNT, DEPTH, POSITIVE
 from connector.limits import Limits
 
 if TYPE_CHECKING:
@@ -45,9 +46,9 @@ def with_executor_flags(command: click.Command) -> click.Command:
         click.Option(["--deny"], multiple=True, metavar="HOST_OR_CIDR", help="Never connect to these."),
     ]
     for limit in fields(Limits):
-        positive = (click.IntRange if limit.type is int else click.FloatRange)(min=0, min_open=True)
+        kind = DEPTH if limit.name == "max_depth" else COUNT if limit.type is int else POSITIVE
         flag = f"--{limit.name.replace('_', '-')}"
-        command.params.append(click.Option([flag], type=positive, default=limit.default, hidden=True))
+        command.params.append(click.Option([flag], type=kind, default=limit.default, hidden=True))
     return command
 
 

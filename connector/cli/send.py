@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from connector.answer import Answer
-from connector.cli.files import make_folder, read_text, save_files
+from connector.cli.files import make_folder, read_binary, read_text, save_files
 from connector.cli.live import Display, Pipe, Terminal
 from connector.cli.node_flags import declared_by, keywords_of, node_flags
 from connector.cli.output import note, write_json
@@ -17,29 +17,38 @@ from connector.cli.running import Flags, execute, limits_of, save_option, with_e
 from connector.errors import ConnectorError, error_json
 from connector.items import Item, flat_json
 from connector.jobs import Job
-from connector.keywords import agent_job
+from connector.keywords import Attachment, agent_job, is_url
+from connector.limits import Limits
 
 _GIVEN_OTHERWISE = ("agentUrl", "message", "useCustomJson", "includeFiles", "files")
+_CONTENT = ("files", "data", "custom_json_message")
 
 
 @click.command()
 @click.argument("url")
 @click.argument("text", required=False, metavar="[TEXT | -]")
-@click.option("--file", "files", multiple=True, metavar="PATH", help="A file to send. May be repeated.")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="A file, or its URL, to send. May be repeated.")
 @click.option("--stream", is_flag=True, help="Write the answer as it arrives, in a pipe too.")
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON; with --stream, each event on a line.")
 @save_option
 def send(url: str, text: str | None, stream: bool, as_json: bool, save: Path | None, **flags: Any) -> None:
     """Send a message to the agent at URL and print its answer. With - for TEXT, the message is standard input."""
-    if text == "-":
-        text = read_text(sys.stdin.buffer, limits_of(flags))
-    make_folder(save)
-    is_shaped = (flags["response_format"] or "auto").lower() != "auto"
-    if as_json or is_shaped or flags["stream_processing"]:
-        mode = flags["stream_processing"] or ("all" if stream else None)
-        items = _send_for_json(_job(url, text, flags, mode), flags)
-    else:
-        items = _send_for_text(url, text, flags, stream=stream, saving=save is not None)
+    if text is None and not any(flags[name] for name in _CONTENT):
+        raise click.UsageError("There is nothing to send. Give TEXT, - to read standard input, --file or --data.")
+    as_json = as_json or bool(flags["stream_processing"]) or (flags["response_format"] or "auto").lower() != "auto"
+    try:
+        if text == "-":
+            text = read_text(sys.stdin.buffer, limits_of(flags))
+        flags["files"] = tuple(_attachment(name, limits_of(flags)) for name in flags["files"])
+        make_folder(save)
+        if as_json:
+            items = _send_for_json(url, text, flags, stream=stream)
+        else:
+            items = _send_for_text(url, text, flags, stream=stream, saving=save is not None)
+    except ConnectorError as error:
+        if as_json:
+            _write_item({"error": error_json(error)})
+        raise
     if save:
         save_files(items, save)
 
@@ -50,27 +59,34 @@ send.params += node_flags(
 with_executor_flags(send)
 
 
+def _attachment(name: str, limits: Limits) -> Attachment:
+    """A regular file is read while it is sent. A pipe has no size, so it is read now, up to the limit."""
+    is_regular = os.path.isfile(name)  # noqa: PTH113 (`Path.is_file` raises for some names)
+    return name if is_regular or is_url(name) else read_binary(Path(name), limits)
+
+
 def _job(url: str, text: str | None, flags: Flags, stream_mode: str | None) -> Job:
     operation = "sendSubscribe" if stream_mode else "send"
     return agent_job(keywords_of(flags), operation=operation, agentUrl=url, message=text, streamProcessing=stream_mode)
 
 
-def _send_for_json(job: Job, flags: Flags) -> list[Item]:
-    """Each item is a line of its own. Gives those that have files."""
+def _send_for_json(url: str, text: str | None, flags: Flags, *, stream: bool) -> list[Item]:
+    """Gives the items that have files."""
+    job = _job(url, text, flags, flags["stream_processing"] or ("all" if stream else None))
     with_files: list[Item] = []
-    indent = 2 if sys.stdout.isatty() else None
 
     async def show(items: list[Item]) -> None:
         for item in items:
-            write_json(flat_json(item), indent=indent)
+            _write_item(flat_json(item))
         with_files.extend(item for item in items if "binary" in item)
 
-    try:
-        execute(flags, lambda executor: executor.run(job, show))
-    except ConnectorError as error:
-        write_json({"error": error_json(error)}, indent=indent)
-        raise
+    execute(flags, lambda executor: executor.run(job, show))
     return with_files
+
+
+def _write_item(value: Any) -> None:
+    """In a pipe, each is a line of its own."""
+    write_json(value, indent=2 if sys.stdout.isatty() else None)
 
 
 def _send_for_text(url: str, text: str | None, flags: Flags, *, stream: bool, saving: bool) -> list[Item]:
@@ -111,7 +127,10 @@ def _report(answer: Answer, url: str, *, saving: bool, always: bool) -> None:
         elif not saving:
             note(f"File: {file.file_name or 'unnamed'} ({file.size} bytes). --save DIR keeps an answer's files.")
     if answer.metadata:
-        note("\n".join(f"{name}: {value}" for name, value in answer.metadata.items()), "bright_black")
+        note(
+            "\n".join(f"{name}: {value}" for name, value in answer.metadata.items() if value is not None),
+            "bright_black",
+        )
     if answer.state in ("input-required", "auth-required"):
         if answer.question and answer.question != answer.text:
             note(answer.question)

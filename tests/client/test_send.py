@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 import pickle
 
 import pytest
@@ -76,6 +77,7 @@ async def test_every_way_to_give_a_file_sends_the_same_bytes(connector, demo, tm
         str(path),
         CONTENT,
         bytearray(CONTENT),
+        io.BytesIO(CONTENT),
         {"data": CONTENT, "fileName": "bytes.bin"},
         {"data": base64.b64encode(CONTENT).decode(), "fileName": "base64.bin"},
         File("earlier.bin", None, None, CONTENT, None),
@@ -90,6 +92,18 @@ async def test_one_file_needs_no_list_and_gets_its_type_from_its_name(connector,
     await connector.send(agent.on("send", task("completed")).url, files=tmp_path / "q3.pdf")
     [part] = agent.messages[0]["message"]["parts"]
     assert part["file"] == {"name": "q3.pdf", "mimeType": "application/pdf", "bytes": "JVBERg=="}
+
+
+async def test_an_open_file_is_one_file_and_a_url_is_passed_on(connector, agent, tmp_path):
+    agent.on("send", task("completed"))
+    (tmp_path / "lines.txt").write_bytes(b"a\nb\n")
+    with (tmp_path / "lines.txt").open("rb") as file:
+        await connector.send(agent.url, files=file)
+    await connector.send(agent.url, files=[f"{agent.url}/q3.pdf"])
+    assert [[part["file"] for part in params["message"]["parts"]] for params in agent.messages] == [
+        [{"name": "lines.txt", "mimeType": "text/plain", "bytes": "YQpiCg=="}],
+        [{"mimeType": "application/pdf", "uri": f"{agent.url}/q3.pdf"}],
+    ]
 
 
 async def test_returned_files_have_bytes_or_a_url_and_can_be_sent_on(connector, agent):
@@ -122,8 +136,9 @@ async def test_returned_files_have_bytes_or_a_url_and_can_be_sent_on(connector, 
         ({"files": ["no-such-file.pdf"]}, "no-such-file.pdf"),
         ({"files": ["nul\0.pdf"]}, "files"),
         ({"files": ["."]}, "directory"),
+        ({"files": [io.StringIO("text")]}, "'rb'"),
         ({"files": [7]}, "files[0]"),
-        ({"credential": "nobody"}, "nobody"),
+        ({"credential": "nobody"}, "stored credential"),
     ],
 )
 async def test_a_wrong_keyword_is_named_and_nothing_is_sent(connector, agent, keywords, words):
