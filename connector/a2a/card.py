@@ -111,7 +111,8 @@ def _key_place(card: Json) -> KeyPlace | None:
     schemes = _object(card.get("securitySchemes"))
     for key in sorted(schemes, key=lambda key: key not in required):
         scheme = _object(schemes[key])
-        scheme = _object(scheme.get("apiKeySecurityScheme")) or scheme
+        inner_form = _object(scheme.get("scheme")).get("value")  # as the JavaScript SDK 1.x serves it
+        scheme = _object(scheme.get("apiKeySecurityScheme") or inner_form) or scheme
         location, name = str(scheme.get("in") or scheme.get("in_") or scheme.get("location")), scheme.get("name")
         if location.lower() in ("header", "query", "cookie") and type(name) is str and is_header_name(name):
             return KeyPlace(location.lower(), name)

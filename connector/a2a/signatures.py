@@ -24,6 +24,7 @@ _FOR_OLDER_CLIENTS = (
     *("url", "protocolVersion", "preferredTransport", "additionalInterfaces"),
     *("supportsAuthenticatedExtendedCard", "security"),
 )
+_FALSE_BY_DEFAULT = ("required", "pkceRequired")
 _DEFAULTS_OF_0_3 = {"protocolVersion": "0.3.0", "preferredTransport": "JSONRPC"}
 
 
@@ -53,20 +54,33 @@ def _keys(trusted: Any) -> list[Any]:
 def _coverings(card: Json) -> Iterator[Json]:
     yield card
     if "supportedInterfaces" in card:
-        yield {key: value for key, value in card.items() if key not in _FOR_OLDER_CLIENTS}
+        card = {key: value for key, value in card.items() if key not in _FOR_OLDER_CLIENTS}
+        yield card
+        # The JavaScript SDK serves these in its own inner form, and leaves them out of what it signs.
+        yield {key: value for key, value in card.items() if key != "securitySchemes"}
 
 
 def _payloads(card: Json) -> Iterator[bytes]:
     """The specification's bytes, then the 1.0 SDKs', then the Python 0.3 SDK's."""
     try:
         yield rfc8785.dumps(card)
-        yield rfc8785.dumps(_without_empties(card))
+        yield rfc8785.dumps(_without_empties(_without_false_defaults(card)))
     except rfc8785.CanonicalizationError:
         return
     plain = {key: value for key, value in card.items() if _DEFAULTS_OF_0_3.get(key, ...) != value}
     if type(schemes := plain.get("securitySchemes")) is dict:
         plain["securitySchemes"] = {name: _without_type(scheme) for name, scheme in schemes.items()}
     yield json.dumps(_without_empties(plain), sort_keys=True, separators=(",", ":")).encode()
+
+
+def _without_false_defaults(value: Any) -> Any:
+    """A server may write them out, but they are never signed. An extension's `params` are free-form, and stay."""
+    if type(value) is list:
+        return list(map(_without_false_defaults, value))
+    if type(value) is not dict:
+        return value
+    kept = {key: member for key, member in value.items() if member is not False or key not in _FALSE_BY_DEFAULT}
+    return {key: member if key == "params" else _without_false_defaults(member) for key, member in kept.items()}
 
 
 def _without_type(scheme: Any) -> Any:
