@@ -1,6 +1,7 @@
 """Requests on one route, and their responses as the inner model."""
 
 import copy
+from functools import partial
 from typing import Any
 
 from connector.a2a.bindings import Bindings
@@ -36,7 +37,7 @@ class Events:
     async def read(self) -> list[Heard]:
         """Waits for at least one event, or the end. The agent's error is raised after the events that preceded it."""
         heard: list[Heard] = []
-        read = _read_unwrapped if self._route.wraps_data else read_event
+        read = partial(_read_unwrapped, self._route) if self._route.wraps_data else read_event
         while not heard and not self._error and not self.responses.ended:
             for response in await self.responses.read():
                 if (event := read(response.get("result"))) is not None:
@@ -58,12 +59,12 @@ class Events:
 
 
 def event_in(result: Any, route: Route) -> Event | None:
-    return _read_unwrapped(result) if route.wraps_data else read_event(result)
+    return _read_unwrapped(route, result) if route.wraps_data else read_event(result)
 
 
-def _read_unwrapped(result: Any) -> Event | None:
+def _read_unwrapped(route: Route, result: Any) -> Event | None:
     """On a copy, since the `full` format gives the response untouched."""
-    return read_event(without_data_wrappers(copy.deepcopy(result)))
+    return read_event(without_data_wrappers(copy.deepcopy(result), encoded_twice=route.encodes_twice))
 
 
 class Exchange:

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
+import pybase64
+
 from connector.a2a.dialects.writing import Request, Verb
 from connector.a2a.earlier import Earlier
-from connector.a2a.model import TERMINAL, Draft, Json, SendOptions, Task
+from connector.a2a.model import TERMINAL, Draft, Json, Part, SendOptions, Task
 from connector.a2a.route import Route
 from connector.errors import ConnectorError
+from connector.net.body import Blob
 
 START_ANEW = "To go on with the conversation, leave taskId out and keep contextId: that starts a new task."
 
@@ -52,7 +55,8 @@ class Outgoing:
     def request(self, verb: Verb, route: Route) -> Request:
         given, version = self.draft, route.version
         ids = self.task_id(version), self.context_id(version)
-        draft = Draft(given.message_id, given.parts, given.from_agent, *ids, given.extras)
+        parts = list(map(_encoded, given.parts)) if route.encodes_twice else given.parts
+        draft = Draft(given.message_id, parts, given.from_agent, *ids, given.extras)
         params = route.dialect.send(draft, self.options)
         return Request(verb, merged(params, self.custom) if self.custom else params)
 
@@ -80,6 +84,10 @@ class Outgoing:
         ids = {"message_id": saved["messageId"], "task_id": saved["givenTaskId"], "context_id": saved["givenContextId"]}
         earlier = Earlier(**saved["earlier"]) if saved["earlier"] else None
         return replace(self, draft=replace(self.draft, **ids), earlier=earlier, made=dict(saved["made"]))
+
+
+def _encoded(part: Part) -> Part:
+    return replace(part, value=Blob(pybase64.b64encode(part.value.read()))) if part.kind == "bytes" else part
 
 
 def merged(base: Json, over: Json) -> Json:

@@ -1,5 +1,6 @@
 """Asks a place about a task that cannot exist. That shows whether an agent is there, and its version, harmlessly."""
 
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -13,10 +14,11 @@ from connector.a2a.exchange import Exchange
 from connector.a2a.model import PushConfig
 from connector.a2a.route import Route
 from connector.errors import ConnectorError, amended, cause_of
-from connector.net.faults import Fault
+from connector.net.faults import Fault, is_connect_failure
 
 _KNOWS_THE_METHOD = (errors.TASK_NOT_FOUND, errors.PUSH_NOT_SUPPORTED, errors.UNSUPPORTED_OPERATION)
 _ASSUMED = "0.3"
+_PYTHON_SDK_NOT_FOUND = {"message": "Task not found"}
 
 
 class Sighting(NamedTuple):
@@ -41,7 +43,20 @@ class Prober:
             if sighting.evidence < candidate.needs:
                 return None
             version = version or sighting.version or _ASSUMED
-        return Route(candidate.url, candidate.binding, version, candidate.tenant)
+        route = Route(candidate.url, candidate.binding, version, candidate.tenant)
+        if route.binding == "rest" and version != "1.0" and await self._is_python_sdk(route):
+            return replace(route, encodes_twice=True)
+        return route
+
+    async def _is_python_sdk(self, route: Route) -> bool:
+        """No card says how files are encoded, but that SDK has its own way to say that it knows no such task."""
+        try:
+            await self._exchange.ask(route, _question(route))
+        except ConnectorError as error:
+            if error.code == "unreachable" and not is_connect_failure(error):
+                raise amended(error, accepted=False) from None  # it is busy, and a wrong guess would be cached
+            return error.details == _PYTHON_SDK_NOT_FOUND
+        return False
 
     async def sight(self, url: URL, binding: str, tenant: str | None = None) -> Sighting:
         """Raises what stops a probe from telling anything: no connection, a refused credential, a busy server."""

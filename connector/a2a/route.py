@@ -18,6 +18,8 @@ class Route:
     binding: str
     version: str
     tenant: str | None = None
+    encodes_twice: bool = field(default=False, compare=False)
+    """Whether the agent puts a file's base64 through base64 again, as the Python SDK does on 0.3's HTTP+JSON."""
     dialect: Dialect = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:

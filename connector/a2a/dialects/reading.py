@@ -1,5 +1,6 @@
 """Replies in any spelling, to the inner model. Real agents mix dialects, so only the shape counts."""
 
+from contextlib import suppress
 from typing import Any
 
 from connector.a2a.model import (
@@ -220,21 +221,30 @@ def _file_part(file: Json, metadata: Json | None) -> Part | None:
     return Part("url", url, name, mime_type, metadata) if url else None
 
 
-def without_data_wrappers(value: Any) -> Any:
-    """Unwraps the `{data: {data}}` of 0.3's protobuf names, in place.
+def without_data_wrappers(value: Any, *, encoded_twice: bool = False) -> Any:
+    """Unwraps the `{data: {data}}` of 0.3's protobuf names, and a file's second layer of base64, in place.
 
-    The one thing that shape cannot tell: on 1.0 the same JSON is an agent's own object with the key `data`.
+    These are what shape cannot tell: on 1.0 the same JSON is an agent's own object with the key `data`, and any file
+    may hold base64.
     """
     for member in value if type(value) is list else ():
-        without_data_wrappers(member)
+        without_data_wrappers(member, encoded_twice=encoded_twice)
     for key, member in value.items() if type(value) is dict else ():
         if key in ("parts", "content"):
             for part in objects(member):
-                if type(part.get("data")) is dict and "kind" not in part and part["data"].keys() <= {"data"}:
-                    part["data"] = part["data"].get("data", {})
+                _unwrap(part, encoded_twice)
         elif key != "metadata":
-            without_data_wrappers(member)
+            without_data_wrappers(member, encoded_twice=encoded_twice)
     return value
+
+
+def _unwrap(part: Json, encoded_twice: bool) -> None:
+    data, file = part.get("data"), part.get("file")
+    if type(data) is dict and "kind" not in part and data.keys() <= {"data"}:
+        part["data"] = data.get("data", {})
+    if encoded_twice and type(file) is dict and type(file.get("fileWithBytes")) is str:
+        with suppress(ValueError):
+            file["fileWithBytes"] = decode_base64(file["fileWithBytes"]).decode()
 
 
 def read_push_configs(result: Any, task_id: str) -> list[PushConfig]:
