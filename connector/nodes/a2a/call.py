@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from connector.a2a.agent import Agent
-from connector.a2a.dialects.errors import says_unsupported
+from connector.a2a.dialects.errors import INVALID_REQUEST, rpc_code_of, says_unsupported
 from connector.a2a.dialects.writing import Dialect, Request
 from connector.a2a.directory import Directory
 from connector.a2a.model import Json
@@ -42,7 +42,9 @@ class AgentCall(Call):
         try:
             return await self.retry.read(lambda: self.agent.ask(build))
         except ConnectorError as error:
-            if not says_unsupported(error):
+            # Before 0.3, the SDKs call a method that they do not know an invalid request.
+            unknown = rpc_code_of(error) == INVALID_REQUEST and self.agent.route.version in ("0.1", "0.2")
+            if not unknown and not says_unsupported(error):
                 raise
             problem = f"the agent does not offer {self.parameters['operation']}. {cause_of(error)}"
             raise invalid_all([("operation", problem)], error.hint, "unsupported") from None
