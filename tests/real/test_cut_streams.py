@@ -23,6 +23,16 @@ async def through_relay(pair, cut_after):
     return relay, text, whole, outcome
 
 
+def losing_the_reply(pair, text):
+    """gRPC's first bytes come before the agent has begun, and a cut then would call the run off."""
+
+    async def has_run():
+        while not pair.agent.runs(text):
+            await asyncio.sleep(POLL_MS / 1000)
+
+    return Relay(pair.agent.endpoints[pair.binding], text, cut_after=0, cut_when=has_run)
+
+
 def has_first_event(binding, delivered):
     """Whether the bytes hold a whole event. The first one names the task."""
     if binding != "grpc":
@@ -57,7 +67,7 @@ async def test_a_cut_stream_gives_the_whole_answer_and_runs_once(pair):
 @only("1.0")
 async def test_on_1_0_a_lost_reply_is_found_among_the_contexts_tasks(pair):
     text, whole = counting(3)
-    async with Relay(pair.agent.endpoints[pair.binding], text, cut_after=0) as relay:
+    async with losing_the_reply(pair, text) as relay:
         answer = await pair.send(text, endpointUrl=relay.endpoint, protocolVersion="1.0", waitMode="blocking")
     assert relay.was_cut
     assert (answer["text"], pair.agent.runs(text)) == (whole, 1)
@@ -66,7 +76,7 @@ async def test_on_1_0_a_lost_reply_is_found_among_the_contexts_tasks(pair):
 @only("0.3", "0.2")
 async def test_before_1_0_a_lost_reply_is_an_unknown_outcome(pair):
     text, _ = counting(3)
-    async with Relay(pair.agent.endpoints[pair.binding], text, cut_after=0) as relay:
+    async with losing_the_reply(pair, text) as relay:
         route = {"endpointUrl": relay.endpoint, "protocolVersion": pair.version}
         error = await pair.error("send", message=text, waitMode="blocking", **route)
     assert (error.code, error.retryable, pair.agent.runs(text)) == ("outcome_unknown", False, 1)
@@ -75,7 +85,7 @@ async def test_before_1_0_a_lost_reply_is_an_unknown_outcome(pair):
 @only("0.1")
 async def test_on_0_1_a_lost_reply_is_fetched_by_the_id_that_we_chose(pair):
     text, whole = counting(3)
-    async with Relay(pair.agent.endpoints[pair.binding], text, cut_after=0) as relay:
+    async with losing_the_reply(pair, text) as relay:
         answer = await pair.send(text, endpointUrl=relay.endpoint, protocolVersion="0.1", waitMode="blocking")
     assert relay.was_cut
     assert (answer["text"], pair.agent.runs(text)) == (whole, 1)

@@ -59,6 +59,11 @@ async def test_a_file_comes_back_as_a_binary(pair, mode):
     assert item["binary"] == {"data": described | {"data": BYTES}}
 
 
+async def test_a_file_that_holds_base64_is_left_as_it_is(pair):
+    [item] = await pair.items("send", files=[{"data": base64.b64encode(b"dGVzdA==").decode()}])
+    assert item["binary"]["data"]["data"] == b"dGVzdA=="
+
+
 async def test_an_items_binary_and_a_link_are_echoed(pair):
     link = f"{pair.agent.url}/never-fetched.pdf"
     given = {"json": {}, "binary": {"scan": {"data": BYTES * 100, "fileName": "scan.png", "mimeType": "image/png"}}}
@@ -77,10 +82,11 @@ async def test_a_message_of_two_megabytes(pair):
     assert (await pair.send(text))["text"] == text
 
 
-@only("js")
+@only("js-")
 async def test_express_refuses_a_message_over_100_kilobytes(pair):
     error = await pair.error("send", message="word " * 30_000)
-    assert error.code == "too_large"
+    assert (error.code, error.details) == ("remote_error", {"status": 413})
+    assert "too large" in error.hint
 
 
 async def test_a_stream_gives_each_chunk(pair):
@@ -133,6 +139,14 @@ async def test_a_session_is_kept_across_tasks(pair):
     assert second["taskId"] != first["taskId"]
 
 
+@only("0.1")
+async def test_on_0_1_a_message_reopens_a_finished_task(pair):
+    done = await pair.send("one")
+    ids = {"taskId": done["taskId"], "contextId": done["contextId"]}
+    assert await pair.send("Oslo", **ids) == answer(text="Sunny in Oslo", **ids)
+
+
+@only("1.0", "0.3", "0.2")
 async def test_a_message_to_a_finished_task_is_refused(pair):
     done, text = await pair.send("one"), unique("two")
     error = await pair.error("send", message=text, taskId=done["taskId"], contextId=done["contextId"])

@@ -46,7 +46,7 @@ async def test_get_takes_a_history_length(pair):
     await pair.send("Oslo", taskId=asked["taskId"], contextId=asked["contextId"])
     for length in (1, 2):
         task = await pair.call("task.get", taskId=asked["taskId"], historyLength=length, responseFormat="full")
-        assert len(task["result"]["history"]) == length
+        assert len(task["result"]["history"]) == (3 if pair.among("0.2") else length)  # a2a-sdk 0.2 ignores it
 
 
 @pytest.mark.parametrize("operation", ["task.get", "task.cancel"])
@@ -213,5 +213,6 @@ async def test_push_configs_are_listed_and_deleted(pair, webhook):
 async def test_some_agents_cannot_list_or_delete_push_configs(pair, webhook):
     ids = {"taskId": (await pair.send("ask"))["taskId"], "configId": "1"}
     await pair.call("task.setPushConfig", **ids, pushUrl=webhook[0])
-    assert (await pair.error("task.getPushConfigs", taskId=ids["taskId"])).code == "unsupported"
+    listing = await pair.error("task.getPushConfigs", taskId=ids["taskId"], maxRetries=0)
+    assert listing.code == ("remote_error" if pair.name == "python-0.3/rest" else "unsupported")  # a bare HTTP 500
     assert (await pair.error("task.deletePushConfig", **ids)).code == "unsupported"

@@ -12,12 +12,14 @@ class Relay:
 
     Once a request that holds the text `marker` has passed, that connection carries `cut_after` more bytes of reply and
     is then closed at both ends. Every other connection is left alone, and with `cut_after=None` that one is too.
+    `cut_when` is awaited between the last byte and the closing.
     """
 
-    def __init__(self, endpoint, marker, cut_after=None):
+    def __init__(self, endpoint, marker, cut_after=None, cut_when=None):
         self._target = endpoint
         self._marker = marker.encode()
         self._cut_after = cut_after
+        self._cut_when = cut_when
         self._marked = None
         self._connections = []
         self.reply_size = 0
@@ -77,4 +79,6 @@ class Relay:
                 delivered += data
                 writer.write(data)
                 if marked and self.was_cut:
+                    if self._cut_when:
+                        await self._cut_when()
                     return

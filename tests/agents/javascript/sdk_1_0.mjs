@@ -46,8 +46,16 @@ function signedCard({ tenant, ...changes } = {}) {
   return sign(a2a.AgentCard.fromJSON({ ...CARD, ...changes, supportedInterfaces, capabilities }));
 }
 
+const authorizationCode = { authorizationUrl: endpoints.jsonrpc, tokenUrl: endpoints.jsonrpc, scopes: { read: "Reads" } };
+const secured = await signedCard({
+  securitySchemes: {
+    key: { apiKeySecurityScheme: { location: "header", name: "X-Agent-Key" } },
+    oauth: { oauth2SecurityScheme: { flows: { authorizationCode } } },
+  },
+  securityRequirements: [{ schemes: { key: {} } }, { schemes: { oauth: { list: ["read"] } } }],
+});
 const card = await signedCard();
 const defaults = [undefined, undefined, undefined]; // event buses, push store, push sender
 const handler = new DefaultRequestHandler(card, new InMemoryTaskStore(), agent, ...defaults, () => signedCard(EXTENDED));
 const keys = [{ ...publicKey.export({ format: "jwk" }), kid: "test" }];
-serve(handler, { "": card, "/acme": await signedCard({ tenant: "acme" }) }, { keys });
+serve(handler, { "": card, "/acme": await signedCard({ tenant: "acme" }), "/secured": secured }, { keys });

@@ -17,6 +17,15 @@ from legacy import read_parts, write_event
 
 BINDINGS = {"jsonrpc": "JSONRPC", "rest": "HTTP+JSON", "grpc": "GRPC"}
 
+OAUTH = {"flows": {"authorizationCode": {"authorizationUrl": URL, "tokenUrl": URL, "scopes": {"read": "Reads"}}}}
+SECURED = {
+    "securitySchemes": {
+        "key": {"type": "apiKey", "in": "header", "name": "X-Agent-Key"},
+        "oauth": {"type": "oauth2", **OAUTH},
+    },
+    "security": [{"key": []}, {"oauth": ["read"]}],
+}
+
 
 class Executor(AgentExecutor):
     async def execute(self, context, event_queue):
@@ -52,6 +61,7 @@ async def main():
     await server.start()
     app = A2AStarletteApplication(card, handler, extended).build()
     app.mount("/rest", A2ARESTFastAPIApplication(card, handler, extended).build())
+    app.mount("/secured", A2AStarletteApplication(sign(types.AgentCard(**fields | SECURED)), handler).build())
     await serve(app, endpoints, keys)
 
 

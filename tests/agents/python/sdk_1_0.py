@@ -19,6 +19,15 @@ from starlette.routing import Mount
 
 BINDINGS = {"jsonrpc": "JSONRPC", "rest": "HTTP+JSON", "grpc": "GRPC"}
 
+OAUTH = {"flows": {"authorizationCode": {"authorizationUrl": URL, "tokenUrl": URL, "scopes": {"read": "Reads"}}}}
+SECURED = {
+    "securitySchemes": {
+        "key": {"apiKeySecurityScheme": {"location": "header", "name": "X-Agent-Key"}},
+        "oauth": {"oauth2SecurityScheme": OAUTH},
+    },
+    "securityRequirements": [{"schemes": {"key": {}}}, {"schemes": {"oauth": {"list": ["read"]}}}],
+}
+
 
 def write_message(parts, **ids):
     return {"messageId": str(uuid4()), "role": "ROLE_AGENT", "parts": parts, **ids}
@@ -84,6 +93,7 @@ async def main():
     routes = [
         *create_agent_card_routes(card()),
         Mount("/acme", routes=create_agent_card_routes(card("acme"))),
+        Mount("/secured", routes=create_agent_card_routes(card(**SECURED))),
         *create_jsonrpc_routes(handler, "/"),
         Mount("/rest", routes=create_rest_routes(handler)),
     ]
