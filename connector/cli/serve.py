@@ -1,6 +1,5 @@
 """`a2a-connector serve`. The service is imported only when it runs, so that `--help` stays quick."""
 
-import math
 import os
 from collections.abc import Callable
 from dataclasses import fields
@@ -9,25 +8,12 @@ from typing import Any
 
 import click
 
+from connector.cli.amounts import COUNT, DEPTH, POSITIVE, Amount
 from connector.limits import Limits
 from connector.service.settings import PREFIX, TOKEN_VARIABLE, Settings
 
 _KEY_VARIABLE = f"{PREFIX}ENCRYPTION_KEY"
-_DEEPEST = 240  # orjson writes 255 levels, and a reply wraps the data in some of its own
 _USUAL = Settings()
-
-
-class _Amount(click.FloatRange):
-    name = "number"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not math.isfinite(number := super().convert(value, param, ctx)):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
-
-
-_POSITIVE = _Amount(min=0, min_open=True)
-_COUNT = click.IntRange(min=1)
 _LEVEL = click.Choice(["info", "warning", "error"], case_sensitive=False)
 
 
@@ -52,15 +38,15 @@ def _flag(name: str, help: str, **more: Any) -> Callable[[Callable[..., None]], 
 @_flag("deny", "Never reach these hosts. May be repeated.", multiple=True, metavar="HOST_OR_CIDR")
 @_flag("database-url", "Store executions in this PostgreSQL database.", metavar="URL")
 @_flag("public-url", "Where agents can reach this service, to push news of executions.", metavar="URL")
-@_flag("retention-days", "How long a finished execution is kept.", type=_POSITIVE)
-@_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=_Amount(min=0))
+@_flag("retention-days", "How long a finished execution is kept.", type=POSITIVE)
+@_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=Amount(min=0))
 @_flag("log-level", "`warning` leaves out the line for each call.", default="info", type=_LEVEL)
-@_flag("max-megabytes", "The largest request, reply or collected stream.", type=_POSITIVE)
-@_flag("max-depth", "The deepest JSON.", type=click.IntRange(10, _DEEPEST), metavar="COUNT")
-@_flag("max-items", "The most items in a request.", type=_COUNT, metavar="COUNT")
-@_flag("max-calls", "The most calls in flight.", type=_COUNT, metavar="COUNT")
-@_flag("expression-seconds", "The time for one expression.", type=_POSITIVE)
-@_flag("expression-megabytes", "The memory for one expression.", type=_COUNT, metavar="COUNT")
+@_flag("max-megabytes", "The largest request, reply or collected stream.", type=POSITIVE)
+@_flag("max-depth", "The deepest JSON.", type=DEPTH, metavar="COUNT")
+@_flag("max-items", "The most items in a request.", type=COUNT, metavar="COUNT")
+@_flag("max-calls", "The most calls in flight.", type=COUNT, metavar="COUNT")
+@_flag("expression-seconds", "The time for one expression.", type=POSITIVE)
+@_flag("expression-megabytes", "The memory for one expression.", type=COUNT, metavar="COUNT")
 def serve(allow: tuple[str, ...], deny: tuple[str, ...], log_level: str, **values: Any) -> None:
     """Run the HTTP service and its console."""
     from connector.service.process import run

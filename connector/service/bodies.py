@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import parse_qsl
@@ -18,6 +19,7 @@ from connector.service.keys import SETTINGS
 Binaries = dict[str, dict[str, Any]]
 
 _FORM = "application/x-www-form-urlencoded"
+_JSON_START = re.compile(rb"[^=&{]{0,4096}\{")  # a form has a name and `=` before any brace
 _CHUNK = 256 * 1024
 _MOST_FIELDS = 1000
 _UNREADABLE = (web.RequestPayloadError, HttpProcessingError, ValueError, LookupError, RuntimeError, AssertionError)
@@ -37,7 +39,7 @@ async def read_fields(request: web.Request) -> tuple[dict[str, Any], Binaries]:
     if kind == "multipart/form-data":
         return await _multipart(request, limits)
     body = await _read(request, limits)
-    if kind == _FORM and b"{" not in body[:8].partition(b"=")[0]:  # `curl -d` calls JSON a form too
+    if kind == _FORM and not _JSON_START.match(body):  # `curl -d` calls JSON a form too
         return _form(body, request.charset or "utf-8-sig"), {}
     return _json_object(body, limits), {}
 

@@ -15,7 +15,6 @@ from connector.jobs import Job
 
 EVENT_STREAM = "text/event-stream"
 
-_STREAM = "connector.events"
 _STREAM_HEADERS = {"Content-Type": EVENT_STREAM, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 _FIRST_PING_SECONDS = 1
 _PING_SECONDS = 15  # proxies close a connection that stays silent, commonly after 60 s
@@ -35,7 +34,7 @@ def error_reply(error: ConnectorError, *, with_items: bool = False) -> web.Respo
 
 async def fail(request: web.Request, error: ConnectorError) -> web.StreamResponse:
     """A caller who asked for events gets the error as one, unless it is a refusal and the stream has not begun."""
-    stream: _EventStream | None = request.get(_STREAM)
+    stream = request.get(_STREAM)
     refusal = http_status(error) < FAILED_DEPENDENCY or error.code == "overloaded"
     if stream is None or (refusal and not stream.response.prepared):
         return error_reply(error, with_items=request.path.endswith("/execute"))
@@ -91,3 +90,6 @@ class _EventStream:
             while True:
                 await self.write(b": ping\n\n")
                 await asyncio.sleep(_PING_SECONDS)
+
+
+_STREAM = web.RequestKey("events", _EventStream)

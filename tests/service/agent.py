@@ -5,6 +5,7 @@ import json
 import uuid
 import zlib
 from contextlib import asynccontextmanager, suppress
+from itertools import islice
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer
@@ -49,8 +50,8 @@ class Agent:
 
     async def card(self, request):
         interface = {"url": self.url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
-        card = {"name": "Echo", "supportedInterfaces": [interface], "capabilities": {"streaming": True}}
-        return web.json_response(card)
+        capabilities = {"streaming": True, "pushNotifications": True}
+        return web.json_response({"name": "Echo", "supportedInterfaces": [interface], "capabilities": capabilities})
 
     async def rpc(self, request):
         call = await request.json()
@@ -58,11 +59,24 @@ class Agent:
         try:
             if "message" in call["params"]:
                 return await self._take(request, call)
-            if call["method"] == "GetTask" and (turn := self.tasks.get(call["params"].get("id"))):
-                return web.json_response({"jsonrpc": "2.0", "id": call["id"], "result": turn.snapshot()})
+            if (result := self._look_up(call["method"], call["params"])) is not None:
+                return web.json_response({"jsonrpc": "2.0", "id": call["id"], "result": result})
             return _refusal(call, -32001 if call["method"] == "GetTask" else -32004, "Not here")
         finally:
             self.open_requests -= 1
+
+    def _look_up(self, method, params):
+        push = {"taskId": params.get("taskId"), "id": "config-1", "url": self.url}
+        match method:
+            case "GetTask" | "CancelTask" if turn := self.tasks.get(params.get("id")):
+                return turn.snapshot()
+            case "ListTasks":
+                return {"tasks": [turn.snapshot() for turn in islice(self.tasks.values(), 2)]}
+            case "CreateTaskPushNotificationConfig" | "GetTaskPushNotificationConfig":
+                return push
+            case "ListTaskPushNotificationConfigs":
+                return {"configs": [push]}
+        return {} if method == "DeleteTaskPushNotificationConfig" else None
 
     async def _take(self, request, call):
         text = _text_of(call["params"]["message"])

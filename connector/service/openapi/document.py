@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from connector.nodes.registry import Registry
 from connector.service.models import ExecuteBody, WorkflowBody
-from connector.service.openapi import components
+from connector.service.openapi import components, executions
 from connector.service.openapi.components import EVENTS, OBJECT, TEXT, Json, array, content, get, post, record, ref
 from connector.service.openapi.operations import flat_path, identifier, request_example
 from node_schema import NodeSchema
@@ -27,8 +27,8 @@ def build_document(registry: Registry, url: str, *, token: bool) -> Json:
         "servers": [{"url": url}],
         "security": [{"token": []}] if token else [],
         "tags": [{"name": node.name, "description": node.json.get("description", "")} for node in nodes],
-        "paths": paths | _service_paths(registry),
-        "components": {"schemas": components.SCHEMAS, **components.SHARED},
+        "paths": paths | executions.paths() | _service_paths(registry),
+        "components": {"schemas": components.SCHEMAS | executions.SCHEMAS, **components.SHARED},
     }
 
 
@@ -57,13 +57,13 @@ def _service_paths(registry: Registry) -> Json:
     run = {"workflow": {"nodes": [trigger], "connections": {}}, "items": [{"json": {"city": "Paris"}}]}
     outputs = {"items": _ITEMS, "nodes": {**OBJECT, "additionalProperties": _ITEMS}}
     return {
-        "/v1/nodes": get("list_nodes", "List the nodes' descriptions.", content(array(OBJECT))),
-        "/v1/nodes/{node}": get("get_node", "Get a node's description.", content(OBJECT), parameters=node),
+        "/v1/nodes": get("listNodes", "List the nodes' descriptions.", content(array(OBJECT))),
+        "/v1/nodes/{node}": get("getNode", "Get a node's description.", content(OBJECT), parameters=node),
         "/v1/nodes/{node}/schema": get(
-            "get_node_schema", "Get the JSON Schema of a node's parameters.", content(OBJECT), parameters=node
+            "getNodeSchema", "Get the JSON Schema of a node's parameters.", content(OBJECT), parameters=node
         ),
         "/v1/workflows/run": post(
-            "run_workflow",
+            "runWorkflow",
             "Run a workflow that was exported from n8n.",
             content(WorkflowBody.model_json_schema(), run),
             content(record("The last node's items, and every node's by name.", outputs)),
