@@ -10,7 +10,7 @@ from connector.errors import ConnectorError, cause_of, invalid_all
 from connector.expressions.engine import Engines, out_of_memory
 from connector.expressions.paths import NotPlainError, Path, plain_path
 from connector.expressions.scope import Scope
-from connector.expressions.source import unsupported_names, with_extensions
+from connector.expressions.source import unsupported_names, with_extensions, with_lazy_if
 from connector.expressions.template import Code, is_expression, members_of, pieces_of
 from connector.expressions.values import UNDEFINED, is_nullish, to_text
 from connector.limits import MEGABYTE, Limits
@@ -90,7 +90,7 @@ class Evaluator:
 
     def _compile(self, expression: str) -> list[str | _Compiled]:
         if "{{" not in expression:
-            return [expression[1:].replace("\\\\", "\\")]
+            return [expression[1:]]
         if expression not in self._compiled:
             _check_length(expression)
             pieces = [_compiled(piece) if isinstance(piece, Code) else piece for piece in pieces_of(expression)]
@@ -100,7 +100,7 @@ class Evaluator:
 
 def _compiled(code: Code) -> _Compiled:
     check_source(code.source, in_expression=True)
-    return _Compiled(plain_path(code.source), with_extensions(code.source).rstrip(";"))
+    return _Compiled(plain_path(code.source), with_extensions(with_lazy_if(code.source)).rstrip(";"))
 
 
 def check_source(source: str, *, in_expression: bool) -> None:

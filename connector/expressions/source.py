@@ -16,14 +16,15 @@ EXTENSIONS = _names("""
     extract extractDomain extractEmail extractUrl extractUrlPath first floor format hasField hash intersection isBetween
     isDomain isDst isEmail isEmpty isEven isInLast isInteger isNotEmpty isNumeric isOdd isUrl isWeekend
     keepFieldsContaining keys last length max merge mergeIntoObject min minus parseJson pluck plus quote randomItem
-    removeDuplicates removeField removeFieldsContaining removeMarkdown removeTags renameKeys replaceSpecialChars round
-    smartJoin sum toBoolean toDate toDateTime toDecimalNumber toFloat toInt toJsonString toNumber toSentenceCase
-    toSnakeCase toTitleCase toWholeNumber union unique urlDecode urlEncode values
+    removeDuplicates removeField removeFieldsContaining removeMarkdown removeTags renameKeys replaceSpecialChars
+    reverse round smartJoin sum toBoolean toDate toDateTime toDecimalNumber toFloat toInt toJsonString toNumber
+    toSentenceCase toSnakeCase toTitleCase toWholeNumber union unique urlDecode urlEncode values
 """)
 _UNSUPPORTED_VARIABLES = _names("""
     $agentInfo $credentials $data $env $evaluateExpression $executionId $fromAI $fromAi $fromai $getPairedItem
     $getWorkflowStaticData $jmesPath $jmespath $mode $nodeId $nodeVersion $pageCount $parameter $position $rawParameter
-    $request $response $resumeWebhookUrl $secrets $self $tool $vars $webhookId Intl require
+    $request $response $resumeWebhookUrl $secrets $self $thisItem $thisItemIndex $thisRunIndex $tool $vars $webhookId
+    Intl require
 """)
 _UNSUPPORTED_METHODS = _names("toLocaleDateString toLocaleString toLocaleTimeString")
 _UNSUPPORTED_OF_EXECUTION = _names("customData resumeFormUrl resumeUrl")
@@ -98,12 +99,17 @@ def unsupported_names(source: str, *, in_expression: bool) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+_Edit = tuple[int, int, str]
+"""The start and end of a piece of the source, and what replaces it."""
+
+
 @dataclass(slots=True)
 class _Chain:
     """A value with the members and calls that follow it, such as `$json.tags.first()`."""
 
     start: int = 0
-    optional: bool = False
+    optional_at: int | None = None
+    """Where its latest `?.` is."""
 
 
 def with_extensions(source: str) -> str:
@@ -112,7 +118,7 @@ def with_extensions(source: str) -> str:
     Methods on the prototypes would not do: `isEmpty` also works on `undefined`, and `$json.values` must stay data.
     """
     tokens = [_NOTHING, *_tokens(source), _NOTHING]
-    edits: list[tuple[int, int, str]] = []
+    edits: list[_Edit] = []
     chains = [_Chain()]
     for previous, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if token.text == "new" or (previous.text != "new" and _starts_chain(previous, token)):
@@ -123,11 +129,39 @@ def with_extensions(source: str) -> str:
         elif token.kind == "close" and len(chains) > 1:
             chains.pop()
         elif token.text == "?.":
-            chain.optional = True
+            chain.optional_at = token.start
         elif token.kind == "member" and token.text in EXTENSIONS and after.text == "(":
-            skips = previous.text == "?." or (chain.optional and token.text not in ("isEmpty", "isNotEmpty"))
-            ending = f', "{token.text}", true)?.' if skips else f', "{token.text}")'
-            edits += [(chain.start, chain.start, " $$method("), (previous.start, after.start, ending)]
+            edits += _method_call(chain, previous, token, after)
+    return _edited(source, edits)
+
+
+def _method_call(chain: _Chain, dot: Token, name: Token, bracket: Token) -> list[_Edit]:
+    """`a?.b.first()` becomes `$$guard(a, $$a => $$method($$a?.b, "first"))?.()`: only a missing `a` skips the call."""
+    if chain.optional_at is None:
+        return [(chain.start, chain.start, " $$method("), (dot.start, bracket.start, f', "{name.text}")')]
+    guarded_at, chain.optional_at = chain.optional_at, bracket.start
+    return [
+        (chain.start, chain.start, " $$guard("),  # sorts before, and so encloses, the chain's earlier $$method
+        (guarded_at, guarded_at, ", $$a => $$method($$a"),
+        (dot.start, bracket.start, f', "{name.text}"))'),
+        (bracket.start, bracket.start + 1, "?.("),
+    ]
+
+
+def with_lazy_if(source: str) -> str:
+    """Turns `$if(a, b)` into `$$if(() => (a), () => (b))`, since the branch that is not taken may be one that fails."""
+    tokens = [_NOTHING, *_tokens(source), _NOTHING]
+    edits: list[_Edit] = []
+    in_if = [False]
+    for previous, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        end = token.start + len(token.text)
+        if token.kind == "open":
+            in_if.append((previous.kind, previous.text, token.text) == ("word", "$if", "("))
+            edits += [(previous.start, end, "$$if(() => (")] if in_if[-1] else []
+        elif token.kind == "close" and len(in_if) > 1:
+            edits += [(token.start, end, "))")] if in_if.pop() else []
+        elif token.text == "," and in_if[-1]:
+            edits.append((token.start, end, "" if after.text == ")" else "), () => ("))
     return _edited(source, edits)
 
 
@@ -137,7 +171,7 @@ def _starts_chain(previous: Token, token: Token) -> bool:
     return token.kind in ("word", "literal", "open")
 
 
-def _edited(source: str, edits: list[tuple[int, int, str]]) -> str:
+def _edited(source: str, edits: list[_Edit]) -> str:
     pieces, position = [], 0
     for start, end, text in sorted(edits):
         pieces += [source[position:start], text]

@@ -14,9 +14,10 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 HEADER = struct.Struct("!cQ")
 """A message's kind, and the length of the JSON that follows."""
@@ -59,10 +60,16 @@ def send(kind: bytes, text: str) -> None:
     sys.stdout.buffer.flush()
 
 
+@cache
+def zone_names() -> dict[str, str]:
+    """Luxon takes a zone in any letter case."""
+    return {name.lower(): name for name in available_timezones()}
+
+
 def zone_at(name: str, milliseconds: float) -> list[Any]:
     """The offset in minutes, and whether it is summer time."""
     moment = _EPOCH + timedelta(milliseconds=min(max(milliseconds, _EARLIEST_MS), _LATEST_MS))
-    local = moment.astimezone(ZoneInfo(name))
+    local = moment.astimezone(ZoneInfo(zone_names()[name.lower()]))
     return [(local.utcoffset() or timedelta()) / timedelta(minutes=1), bool(local.dst())]
 
 
@@ -91,7 +98,7 @@ def host(service: str, arguments: str) -> str:
         return receive()[1]
     try:
         return json.dumps({"value": _SERVICES[service](*json.loads(arguments))})
-    except (ValueError, LookupError, TypeError, OSError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         return "{}"
 
 

@@ -9,6 +9,8 @@ from connector.items import decode_base64
 
 FOLDER = Path(__file__).parent
 REFERENCE = json.loads((FOLDER / "n8n_results.json").read_bytes())
+CASES = REFERENCE["cases"] + json.loads((FOLDER / "n8n_more_results.json").read_bytes())
+"""Each has n8n's `value`, or `error`. Where we give an error instead of the value, `refused` has words from it."""
 
 
 class Workflow:

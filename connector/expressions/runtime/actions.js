@@ -29,7 +29,6 @@ function evaluated(source) {
   } catch (error) {
     if (error instanceof Refusal || isExhausted(error)) throw error;
   }
-  if (value instanceof DateTime && !value.isValid) refuse("gives an invalid DateTime");
   return typeof value === "function" ? refuse("gives a function", "Add () to call it.") : value;
 }
 

@@ -98,6 +98,9 @@ for (const name of Object.keys(variablesAt(0))) provide(name, () => variablesAt(
 const ignore = () => {};
 Object.assign(globalThis, {
   $$method,
+  $$guard: (value, rest) => (isNullish(value) ? undefined : rest(value)),
+  $$if: (condition, then = refuse("$if needs a condition and a value"), otherwise = () => false) =>
+    condition() ? then() : otherwise(),
   $if: (condition, then, otherwise = false) => (condition ? then : otherwise),
   $ifEmpty: (value, fallback) => (isBlank(value) ? fallback : value),
   $average: (...values) => LIST.average(values),

@@ -10,6 +10,7 @@ function fixedOffset(zone) {
 }
 
 function zoneNamed(zone) {
+  if (isObject(zone)) return zone.name;
   if (isNullish(zone) || zone === "default") return request.facts.timezone;
   const offset = typeof zone === "number" ? zone : /^(local|system)$/i.test(zone) ? 0 : fixedOffset(zone);
   return offset === null ? String(zone) : `UTC${offset ? offsetText(offset, "Z") : ""}`;
@@ -92,11 +93,13 @@ class DateTime {
     const fields = Object.fromEntries(FIELDS.map((name, index) => [name, given[name] ?? unset(name, index)]));
     const last = { ...LAST, day: daysIn(fields.year, fields.month), hour: fields.minute || fields.second ? 23 : 24 };
     const fits = Object.keys(last).every((name) => fields[name] >= FIRST[name] && fields[name] <= last[name]);
-    return fits ? atWallTime(wallTime(fields), now.#zone) : new DateTime(NaN, "UTC");
+    return fits ? atWallTime(wallTime(fields), now.#zone, now.offset) : new DateTime(NaN, "UTC");
   }
 
   get isValid() { return !Number.isNaN(this.#time); }
   get zoneName() { return this.isValid ? this.#zone : null; }
+  get zone() { return { name: this.zoneName }; }
+  get ts() { return this.#time; }
   get offset() { return (this.#wall - this.#time) / MINUTE; }
   get isInDST() { return fixedOffset(this.#zone) === null && python("zone", this.#zone, this.#time)[1]; }
   get year() { return this.#wall.getUTCFullYear(); }
@@ -169,7 +172,7 @@ class DateTime {
   diff(other, names = "milliseconds") {
     if (other > this) return other.diff(this, names).negate();
     const units = UNITS.filter((unit) => [names].flat().map(unitOf).includes(unit));
-    if (!this.isValid || !other.isValid) return new Duration(Object.fromEntries(UNITS.map((unit) => [unit, NaN])));
+    if (!this.isValid || !other.isValid) return Duration.invalid();
     const [calendar, clock] = [units.filter((one) => LENGTHS[one] >= DAY), units.filter((one) => LENGTHS[one] < DAY)];
     const values = {};
     const after = (unit, amount) => other.plus({ ...values, [unit]: amount });
@@ -218,13 +221,18 @@ class DateTime {
   valueOf() { return this.#time; }
 }
 
-lacking(DateTime, "DateTime.", "expandFormat fromFormatExplain fromString invalid parseFormatForOpts");
+lacking(
+  DateTime,
+  "DateTime.",
+  "buildFormatParser expandFormat fromFormatExplain fromFormatParser fromString fromStringExplain invalid " +
+    "parseFormatForOpts",
+);
 lacking(
   DateTime.prototype,
   "DateTime's ",
   "getPossibleOffsets invalidExplanation invalidReason isOffsetFixed localWeekNumber localWeekYear localWeekday " +
-    "locale offsetNameLong offsetNameShort reconfigure resolvedLocaleOptions toISOWeekDate toLocaleParts toRelative " +
-    "toRelativeCalendar toSQLTime ts until weeksInWeekYear zone",
+    "locale numberingSystem offsetNameLong offsetNameShort outputCalendar reconfigure resolvedLocaleOptions toBSON " +
+    "toISOWeekDate toLocaleParts toRelative toRelativeCalendar toSQLTime until weeksInLocalWeekYear weeksInWeekYear",
 );
 
 /** Any usual spelling of a date. Its own offset is kept. */

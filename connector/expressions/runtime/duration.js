@@ -16,8 +16,13 @@ const LENGTHS = {
 const UNITS = Object.keys(LENGTHS);
 // Between these units, the rate is not the one that their lengths in days would give.
 const RATES = { years: { quarters: 4, months: 12, weeks: 52 }, quarters: { months: 3 }, months: { weeks: 4 } };
+const optionalAmount = (unit, letter) => `(?:(?<${unit}>\\d+(?:\\.\\d+)?)${letter})?`;
+const amountsOf = (...units) => units.map((unit) => optionalAmount(unit, unit[0].toUpperCase())).join("");
+const ISO_DURATION = new RegExp(
+  `^P${amountsOf("years", "months", "weeks", "days")}(?:T${amountsOf("hours", "minutes", "seconds")})?$`,
+);
 
-const rate = (from, to) => RATES[from]?.[to] ?? 1 / (RATES[to]?.[from] ?? LENGTHS[to] / LENGTHS[from]);
+const rate = (longer, shorter) => RATES[longer]?.[shorter] ?? LENGTHS[longer] / LENGTHS[shorter];
 const padded = (number, width) => (number < 0 ? "-" : "") + String(Math.abs(number)).padStart(width, "0");
 
 function unitOf(name) {
@@ -54,11 +59,23 @@ class Duration {
     return typeof value === "number" ? Duration.fromMillis(value) : Duration.fromObject(value);
   }
 
+  static fromISO(text) {
+    const found = ISO_DURATION.exec(text)?.groups;
+    if (!found) return Duration.invalid();
+    const [seconds, fraction] = found.seconds?.split(".") ?? [];
+    return Duration.fromObject({ ...found, seconds, milliseconds: fraction && fractionOf(fraction) });
+  }
+
+  static invalid = () => new Duration(Object.fromEntries(UNITS.map((unit) => [unit, NaN])));
   static fromMillis = (milliseconds) => Duration.fromObject({ milliseconds });
   static isDuration = (value) => value instanceof Duration;
 
   get isValid() {
     return !Object.values(this.#values).some(Number.isNaN);
+  }
+
+  get values() {
+    return this.toObject();
   }
 
   get(unit) {
@@ -68,7 +85,7 @@ class Duration {
   as(unit) {
     const target = unitOf(unit);
     const inTarget = ([from, amount]) =>
-      LENGTHS[from] >= LENGTHS[target] ? amount * Math.round(rate(from, target)) : amount / rate(target, from);
+      LENGTHS[from] >= LENGTHS[target] ? amount * rate(from, target) : amount / rate(target, from);
     return sum(Object.entries(this.#values).map(inTarget));
   }
 
@@ -147,9 +164,10 @@ for (const unit of UNITS) {
     },
   });
 }
-lacking(Duration, "Duration.", "fromISO fromISOTime invalid");
+lacking(Duration, "Duration.", "fromISOTime");
 lacking(
   Duration.prototype,
   "Duration's ",
-  "equals mapUnits normalize reconfigure removeZeros rescale set shiftToAll toHuman toISOTime values",
+  "equals invalidExplanation invalidReason locale mapUnits normalize numberingSystem reconfigure removeZeros rescale " +
+    "set shiftToAll toHuman toISOTime",
 );

@@ -38,10 +38,19 @@ function numbers(values) {
   return values.every((one) => typeof one === "number") ? values : refuse("the list holds something but numbers");
 }
 
+function plucked(values, keys) {
+  return values
+    .map((value) => (isObject(value) ? Object.values(keeping(value, (_, key) => keys.includes(key))) : []))
+    .filter((found) => found.length)
+    .map((found) => (found.length > 1 ? found : found[0]));
+}
+
+/** As in n8n, the text "nil" counts as empty, and an inner list comes out as an object. */
 function compact(value) {
-  const inner = (one) => (typeOf(one) === "object" ? compact(one) : one);
-  if (Array.isArray(value)) return value.filter((one) => !isBlank(one)).map(inner);
-  return Object.fromEntries(Object.entries(keeping(value, (one) => !isBlank(one))).map(([key, one]) => [key, inner(one)]));
+  const kept = Object.entries(value)
+    .filter(([, one]) => !isBlank(one) && one !== "nil")
+    .map(([key, one]) => [key, typeof one === "object" && typeOf(one) !== "date" ? compact(one) : one]);
+  return Object.fromEntries(kept);
 }
 
 function dateFromNumber(number, unit = "ms") {
@@ -58,6 +67,12 @@ function parseJson(text) {
   }
 }
 
+function hash(text, name = "md5") {
+  if (name === "base64") return TEXT.base64Encode(text);
+  if (!/^(md5|sha(1|3|224|256|384|512))$/i.test(name)) unsupported(`hash with ${name}`);
+  return python("hash", name.toLowerCase().replace(/^sha3$/, "sha3_512"), text);
+}
+
 const TEXT = {
   base64Decode: (text) => recode(text, "base64", "utf8"),
   base64Encode: (text) => recode(text, "utf8", "base64"),
@@ -66,10 +81,7 @@ const TEXT = {
   extractEmail: (text) => EMAIL.exec(text)?.[0],
   extractUrl: (text) => new RegExp(WEB_ADDRESS, "i").exec(text)?.[0],
   extractUrlPath: (text) => /^\w+:\/\/[^/?#]+([^?#]*)/.exec(text)?.[1].replace(/^$/, "/"),
-  hash: (text, name = "md5") =>
-    /^(md5|sha(1|3|224|256|384|512))$/i.test(name)
-      ? python("hash", name.toLowerCase().replace(/^sha3$/, "sha3_512"), text)
-      : unsupported(`hash with ${name}`),
+  hash,
   isDomain: (text) => !!fully(`(${HOST})(:\\d+)?([/?#]\\S*)?`, text),
   isEmail: (text) => !!fully(EMAIL.source, text),
   isNumeric: (text) => !text.includes(" ") && text !== "" && !Number.isNaN(Number(text)),
@@ -78,7 +90,7 @@ const TEXT = {
   parseJson,
   quote: (text, mark = '"') => mark + text.replaceAll("\\", "\\\\").replaceAll(mark, () => `\\${mark}`) + mark,
   removeTags: (text) => text.split("<").map((piece, index) => (index ? piece.replace(/^[^>]*>?/, "") : piece)).join(""),
-  toBoolean: (text) => !/^(false|no|0)$/i.test(text),
+  toBoolean: (text) => !/^(false|no|0|)$/i.test(text),
   toDateTime: (text, format) => {
     if (!format) return dateFrom(text);
     return /^(ms|s|us|excel)$/.test(format) ? dateFromNumber(Number(text), format) : DateTime.fromFormat(text, format);
@@ -104,20 +116,17 @@ const LIST = {
     size >= 1
       ? Array.from({ length: Math.ceil(values.length / size) }, (_, at) => values.slice(at * size, (at + 1) * size))
       : refuse("chunk needs a size of 1 or more"),
-  compact,
+  compact: (values) => Object.values(compact(values)),
   difference: (values, others) => among(values, others, false),
   first: (values) => values[0],
   intersection: (values, others) => among(values, others, true),
   last: (values) => values.at(-1),
   max: (values) => Math.max(...numbers(values)),
   min: (values) => Math.min(...numbers(values)),
-  pluck: (values, ...keys) =>
-    values
-      .map((value) => (isObject(value) ? Object.values(keeping(value, (_, key) => keys.includes(key))) : []))
-      .filter((found) => found.length)
-      .map((found) => (found.length > 1 ? found : found[0])),
+  pluck: (values, ...keys) => (keys.length ? plucked(values, keys) : values),
   randomItem: (values) => values[Math.floor(Math.random() * values.length)],
   removeDuplicates: unique,
+  reverse: (values) => values.toReversed(),
   smartJoin: (values, key, field) =>
     Object.fromEntries(values.filter((one) => isObject(one) && key in one && field in one).map((one) => [one[key], one[field]])),
   sum: (values) => sum(numbers(values)),
@@ -129,9 +138,9 @@ const NUMBER = {
   abs: Math.abs,
   ceil: Math.ceil,
   floor: Math.floor,
-  isEven: (number) => number % 2 === 0,
+  isEven: (number) => !NUMBER.isOdd(number),
   isInteger: Number.isInteger,
-  isOdd: (number) => Math.abs(number % 2) === 1,
+  isOdd: (number) => (Number.isInteger(number) ? number % 2 !== 0 : refuse(`${number} is neither odd nor even`)),
   round: (number, decimals = 0) => Number(number.toFixed(decimals)),
   toBoolean: Boolean,
   toDateTime: dateFromNumber,
@@ -189,14 +198,13 @@ function dateMethod(value, name) {
   };
 }
 
-function $$method(value, name, optional) {
-  if (optional && isNullish(value)) return undefined;
+function $$method(value, name) {
   const type = typeOf(value);
-  if (type !== "date" && typeof value?.[name] === "function") return value[name].bind(value);
+  const isOverridden = type === "date" || (type === "list" && name in LIST);
+  if (!isOverridden && typeof value?.[name] === "function") return value[name].bind(value);
   if (name === "isEmpty" || name === "isNotEmpty") return () => (!value || isBlank(value)) === (name === "isEmpty");
-  if (name === "toJsonString" && !isNullish(value)) return () => stringify(value);
-  const isDateText = type === "string" && !(name in TEXT) && /^\d{4}-\d\d-\d\dT/.test(value);
-  if ((type === "date" || isDateText) && name in DATE) return dateMethod(isDateText ? new Date(value) : value, name);
+  if (name === "toJsonString" && ["string", "list", "object"].includes(type)) return () => stringify(value);
+  if (type === "date" && name in DATE) return dateMethod(value, name);
   const method = METHODS[type]?.[name];
   if (method) return (...values) => method(value, ...values);
   if (isNullish(value)) refuse(`${name}() cannot be used on ${type}`, `Check the path, or write ?.${name}().`);

@@ -45,6 +45,12 @@ const isObject = (value) => typeof value === "object" && value !== null && !Arra
 const isNullish = (value) => value === null || value === undefined;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+// Node names the zone, which here is always UTC.
+const dateText = Date.prototype.toString;
+Date.prototype.toString = function () {
+  return dateText.call(this).replace(/GMT\+0000$/, "$& (Coordinated Universal Time)");
+};
+
 // The engine would compare code points, which puts "Z" before "a".
 String.prototype.localeCompare = function (other, ...settings) {
   if (settings.some((setting) => !isNullish(setting) && !/^en\b/.test(setting))) {
