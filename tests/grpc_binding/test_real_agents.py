@@ -12,6 +12,8 @@ from tests.grpc_binding.calls import message, results, route_to
 from tests.support.agents import shared_agent, unique
 from tests.support.relay import Relay
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["1.0", "0.3"])
 def route(request):
