@@ -2,10 +2,11 @@
 
 import itertools
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO
 
 from connector.cli.output import note
 from connector.errors import ConnectorError, invalid
@@ -57,13 +58,16 @@ def read_json_values(file: BinaryIO, limits: Limits) -> list[Any]:
 
 
 def _values_in(text: str) -> Iterator[Any]:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"JSON has no {constant}, so write null in its place")
-
-    decoder, end = json.JSONDecoder(parse_constant=refuse), 0
+    decoder, end = json.JSONDecoder(parse_constant=_finite, parse_float=_finite), 0
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         value, end = decoder.raw_decode(text, space.end())
         yield value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number, so write null in its place")
+    return number
 
 
 def _name_of(file: BinaryIO) -> str:

@@ -76,12 +76,12 @@ async def test_a_file_goes_out_and_one_comes_back(console, tmp_path):
     assert (download.suggested_filename, (await download.path()).read_text()) == ("words.csv", "word,count\nblå,2\n")
 
 
-async def test_what_an_agent_replaced_is_gone_from_the_finished_answer(console, agent):
-    draft, final = (file_part(name, "text/plain", bytes="aGk=") for name in ("draft.txt", "final.txt"))
-    agent.on("stream", Stream(piece(draft), piece(final, append=False), piece(draft, "b"), update("completed")))
+async def test_files_keep_their_order_and_a_snapshot_does_not_repeat_them(console, agent):
+    one, two = (file_part(name, "text/plain", bytes="aGk=") for name in ("one.txt", "two.txt"))
+    agent.on("stream", Stream(piece(one), piece(two), task("completed", a=[one, two])))
     await console.send("hi", agent.url)
     await expect(console.states.last).to_have_text("completed")
-    await expect(console.turn.locator("figcaption bdi")).to_have_text(["final.txt", "draft.txt"])
+    await expect(console.turn.locator("figcaption bdi")).to_have_text(["one.txt", "two.txt"])
 
 
 async def test_a_running_task_can_be_canceled(console):

@@ -27,10 +27,11 @@ export class Timeline {
 export class AnswerView {
   #text = h("div.text", { dir: "auto" });
   #status = h("p.status", { dir: "auto" });
-  #parts = h("div.parts");
+  #files = h("div.parts");
+  #data = h("div.parts");
   #seen = new Set();
   #dataParts = 0;
-  element = h("div.answer", {}, this.#text, this.#status, this.#parts);
+  element = h("div.answer", {}, this.#text, this.#status, this.#files, this.#data);
 
   /** Takes an event, or a whole answer. */
   add({ json, binary }) {
@@ -40,7 +41,7 @@ export class AnswerView {
     if (json.state) this.#showStatus(json.statusText ?? "");
     for (const { binaryPropertyName, ...file } of json.files) {
       const whole = { ...binary?.[binaryPropertyName], ...Object.fromEntries(Object.entries(file).filter(([, value]) => value)) };
-      if (this.#isNew(json, whole)) this.#parts.prepend(fileView(whole));
+      if (this.#isNew(json, whole)) this.#files.append(fileView(whole));
     }
     for (const value of json.data) {
       if (this.#isNew(json, value)) this.#showData(value, json);
@@ -56,7 +57,7 @@ export class AnswerView {
     if (++this.#dataParts > MOST_DATA_PARTS) return;
     const fold = lazyFold("Data", () => jsonView(value));
     fold.open = !text && !this.#text.hasChildNodes();
-    this.#parts.append(fold);
+    this.#data.append(fold);
   }
 
   /** A snapshot of the task brings again what earlier events brought. */

@@ -64,6 +64,7 @@ function pythonMessage({ node, parameters, credential, files }) {
   const { streamProcessing, ...options } = additionalOptions;
   const declared = node.properties.find(({ name }) => name === "additionalOptions").options;
   const isDuration = (name) => declared.find((one) => one.name === name).displayName.endsWith("(ms)");
+  options.headers &&= Object.fromEntries((options.headers.parameter ?? []).map(({ name, value }) => [name, value ?? ""]));
   const keywords = { ...rest, ...mapValues(options, (value, name) => (isDuration(name) ? value / 1000 : value)), credential };
   const words = [
     literal(agentUrl),
