@@ -56,6 +56,10 @@ class Form:
                 if self.setup.executor.evaluator.needs_engine(expression):
                     require_engine()
 
+    def need_engine(self, name: str) -> None:
+        with self.setup.findings.caught(self.path(name)):
+            require_engine()
+
     def required(self, name: str) -> Value:
         if self._values.get(name) in (None, ""):
             self.invalid(name, "is required")
@@ -81,7 +85,7 @@ class Form:
         value: str = self.fixed(name, default)
         if value == default or value in others:
             return value
-        self.unsupported(name, f"{value!r} is not supported, only {', '.join((default, *others))}")
+        self.unsupported(name, f"{value!r} is not supported, only {', '.join(dict.fromkeys((default, *others)))}")
         self.ignore(*self._values)  # the rest may belong to that choice, and would only repeat the refusal
         return default
 

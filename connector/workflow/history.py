@@ -14,6 +14,7 @@ from connector.workflow.document import Workflow
 _ITEMS_IN_ALL = 100
 _BYTES_IN_ALL = 8
 """How many times a single call's limit a whole run may take, since every node's items are kept."""
+_HOURS_OF_WAITING = 24
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,10 +49,11 @@ class History:
         self.runs: dict[str, list[Outputs]] = {}
         self.contexts: dict[str, dict[str, Any]] = {}
         """What a node tells expressions of its state."""
-        self.sent = False
-        """Whether a message or another write may have been accepted, so that the run must not be repeated."""
+        self.writes = 0
+        """How many messages and other writes may have been accepted. After one, the run must not be repeated."""
         self._limits = limits
         self._items_left = _ITEMS_IN_ALL * limits.max_items
+        self._seconds_left = _HOURS_OF_WAITING * 3600.0
         self._bytes_left = _BYTES_IN_ALL * limits.max_bytes
 
     def runs_of(self, node: str) -> list[Outputs]:
@@ -74,9 +76,18 @@ class History:
             cause = f"the run has passed more than {_ITEMS_IN_ALL * self._limits.max_items} items from node to node"
             raise ConnectorError("too_large", cause, "Look for a loop that never ends, or raise --max-items.")
 
-    def count_bytes(self, item: Item) -> None:
+    def count_waiting(self, seconds: float) -> None:
+        self._seconds_left -= seconds
+        if self._seconds_left < 0:
+            cause = f"the run would wait for more than {_HOURS_OF_WAITING} hours in all"
+            raise ConnectorError("too_large", cause, "Run this workflow in n8n, which keeps a waiting run on disk.")
+
+    def count_size(self, item: Item) -> None:
         self._limits.check_depth(item["json"], "an item")
-        self._bytes_left -= len(encode(item["json"])) + sum(len(one["data"]) for one in item.get("binary", {}).values())
+        self.count_bytes(len(encode(item["json"])) + sum(len(one["data"]) for one in item.get("binary", {}).values()))
+
+    def count_bytes(self, size: int) -> None:
+        self._bytes_left -= size
         if self._bytes_left < 0:
-            cause = f"the items of all nodes are over {_BYTES_IN_ALL * self._limits.max_megabytes:g} MB together"
+            cause = f"the run's data is over {_BYTES_IN_ALL * self._limits.max_megabytes:g} MB in all"
             raise ConnectorError("too_large", cause, "Drop large fields and files early, or raise --max-megabytes.")

@@ -52,7 +52,7 @@ class _Run:
         except TimeoutError:
             cause = f"The workflow's time ran out after {seconds:g} s, in the node {self._last.name!r}"
             hint = "Raise executionTimeout in its settings."
-            raise ConnectorError("timeout", cause, hint, retryable=not self._history.sent) from None
+            raise ConnectorError("timeout", cause, hint, retryable=not self._history.writes) from None
         nodes = {name: self._history.items_of(name) for name in self._history.runs}
         last = self._history.runs[self._last.name]
         return {"items": [one.item for one in self._plan.steps[self._last.name].result(last)], "nodes": nodes}
@@ -91,7 +91,7 @@ class _Run:
             error,
             cause=f"Node {turn.node.name!r}: {cause_of(error)}",
             code=error.code if step.calls_out or stops_the_run(error) else "workflow_failed",
-            retryable=error.retryable and not self._history.sent,
+            retryable=error.retryable and not self._history.writes,
             items=[one.item for output in turn.outputs for one in output],
         )
 

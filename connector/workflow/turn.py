@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from connector.errors import invalid
+from connector.errors import ConnectorError, amended, cause_of, invalid
 from connector.expressions import Scope
 from connector.expressions.template import is_expression
 from connector.expressions.values import is_nullish, to_number, to_text
@@ -63,12 +63,25 @@ class Turn:
             item["pairedItem"] = pairs if pairs[1:] else pairs[0]
         given = self.outputs[output]
         self.executor.limits.check_item_count(len(given) + 1)
-        self.history.count_bytes(item)
+        self.history.count_size(item)
         given.append(Traced(item, self.node.name, len(given), parents))
 
     def pass_on(self, items: Iterable[Traced], output: int = 0) -> None:
         for one in items:
             self.give(one.item["json"], [one], one.item.get("binary"), output)
+
+    def give_results(self, results: Iterable[Result], failure_json: Callable[[ConnectorError], Any]) -> None:
+        """What came of each item's call. If a failure stops the run, the finished items are given first."""
+        errors = []
+        for current, items, error in results:
+            for item in items:
+                current.give(item["json"], item.get("binary"))
+            if error and self.continues:
+                current.give({"error": failure_json(error)})
+            elif error:
+                errors.append(current.blame(error))
+        if errors:
+            raise errors[0]
 
     def discard(self) -> None:
         self.outputs = [[] for _ in self.outputs]
@@ -154,6 +167,12 @@ class Current:
 
     def pass_on(self, output: int = 0) -> None:
         self.give(self.json, self.binary, output)
+
+    def blame(self, error: ConnectorError) -> ConnectorError:
+        return amended(error, cause=f"item {self.scope.index}: {cause_of(error)}") if self.turn.input[1:2] else error
+
+
+Result = tuple[Current, list[Item], ConnectorError | None]
 
 
 def _is_failure(json: Any) -> bool:

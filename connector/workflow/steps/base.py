@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of
 from connector.workflow.form import Form
 from connector.workflow.history import Outputs, Traced
 from connector.workflow.turn import Current, Turn
@@ -42,7 +42,7 @@ class EachItem(Step):
                 await self.run_item(current)
             except ConnectorError as error:
                 if not turn.continues or stops_the_run(error):
-                    raise of_item(error, current) from None
+                    raise current.blame(error) from None
                 self.give_failure(current, error)
 
     @abstractmethod
@@ -55,9 +55,3 @@ class EachItem(Step):
 def stops_the_run(error: ConnectorError) -> bool:
     """Our own limits are not the workflow's failures: to go on would give items that n8n would not."""
     return error.code in ("too_large", "unsupported")
-
-
-def of_item(error: ConnectorError, current: Current) -> ConnectorError:
-    if len(current.turn.input) == 1:
-        return error
-    return amended(error, cause=f"item {current.scope.index}: {cause_of(error)}")

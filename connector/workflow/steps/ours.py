@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 
 from connector.errors import ConnectorError, error_json, invalid
 from connector.expressions.template import expressions_in, is_expression
+from connector.expressions.values import encode
 from connector.jobs import DEFAULT_CONCURRENCY, Job, Outcome
 from connector.workflow.form import Form, Value
-from connector.workflow.steps.base import Step, of_item
+from connector.workflow.steps.base import Step
 from connector.workflow.turn import Current, Turn
 from node_schema import NodeSchema, Operation, ParameterError
 from node_schema.parameters import OPTIONS
@@ -83,17 +84,19 @@ class OurNode(Step):
             failures = [outcome for outcome in outcomes if outcome and outcome.error]
             if last or not any(map(_may_repeat, failures)) or not (turn.continues or all(map(_may_repeat, failures))):
                 break
-        self._give(turn, list(zip(items, outcomes, strict=True)))
+        ended = [(current, one.items, one.error) for current, one in zip(items, outcomes, strict=True) if one]
+        turn.give_results(ended, self.failure_json)
 
     async def _evaluated(self, current: Current) -> dict[str, Any] | ConnectorError:
         """Once for all tries, and for every item before the first is sent."""
         try:
             parameters: dict[str, Any] = await current.value(self._parameters)
-            return parameters
         except ConnectorError as error:
             if not current.turn.continues or error.code == "unsupported":
-                raise of_item(error, current) from None
+                raise current.blame(error) from None
             return error
+        current.turn.history.count_bytes(len(encode(parameters)))
+        return parameters
 
     async def _call_unsettled(self, turn: Turn, parameters: list[Any], outcomes: list[Outcome | None]) -> None:
         due = [index for index, outcome in enumerate(outcomes) if outcome is None or _may_repeat(outcome)]
@@ -106,22 +109,10 @@ class OurNode(Step):
             saved=True,
             **self.job_settings,
         )
-        sent_before, turn.history.sent = turn.history.sent, True  # until the outcomes say otherwise
+        turn.history.writes += len(due)  # until the outcomes say otherwise
         for index, outcome in zip(due, await turn.executor.outcomes(job), strict=True):
             outcomes[index] = outcome or outcomes[index]
-        turn.history.sent = sent_before or any(outcome and outcome.sent for outcome in outcomes)
-
-    def _give(self, turn: Turn, outcomes: list[tuple[Current, Outcome | None]]) -> None:
-        errors = []
-        for current, outcome in outcomes:
-            for item in outcome.items if outcome else ():
-                current.give(item["json"], item.get("binary"))
-            if outcome and outcome.error and turn.continues:
-                current.give({"error": self.failure_json(outcome.error)})
-            elif outcome and outcome.error:
-                errors.append(of_item(outcome.error, current))
-        if errors:
-            raise errors[0]
+            turn.history.writes -= not (outcome and outcome.sent)
 
 
 def _may_repeat(outcome: Outcome) -> bool:

@@ -1,0 +1,52 @@
+"""Code, in JavaScript. It runs in the expression engine, under the same limits."""
+
+from typing import Any
+
+from connector.expressions.engine import require_engine
+from connector.expressions.evaluator import check_source
+from connector.items import read_items
+from connector.workflow.form import Form
+from connector.workflow.history import Traced
+from connector.workflow.steps.base import EachItem
+from connector.workflow.turn import Current, Turn
+
+
+class Code(EachItem):
+    versions = (1, 2)
+
+    def __init__(self, form: Form) -> None:
+        super().__init__(form)
+        form.ignore("jsCode", "pythonCode")
+        form.choice("language", "javaScript")
+        self._each = form.choice("mode", "runOnceForAllItems", "runOnceForEachItem") == "runOnceForEachItem"
+        self._source = str(form.node.parameters.get("jsCode") or "")
+        with form.setup.findings.caught(form.path("jsCode")):
+            check_source(self._source, in_expression=False)
+            require_engine()
+
+    async def run(self, turn: Turn) -> None:
+        if self._each:
+            await super().run(turn)
+            return
+        returned = await self._call(turn.at(0))
+        for position, (item, pairing) in enumerate(returned):
+            turn.give(item["json"], _parents(turn.input, pairing, position, len(returned)), item.get("binary"))
+
+    async def run_item(self, current: Current) -> None:
+        for item, _ in await self._call(current):
+            current.give(item["json"], item.get("binary"))
+
+    async def _call(self, current: Current) -> list[tuple[Any, Any]]:
+        executor = current.turn.executor
+        returned = await executor.evaluator.call("code", current.scope, self._source, self._each)
+        executor.limits.check_item_count(len(returned))
+        return [(item, one.get("pairedItem")) for item, one in zip(read_items(returned), returned, strict=True)]
+
+
+def _parents(inputs: list[Traced], pairing: Any, position: int, count: int) -> list[Traced]:
+    """Where the code does not say which item a result comes from, n8n guesses only if that is plain."""
+    if pairing is None:
+        return [inputs[position]] if len(inputs) == count else inputs[:1] if 1 in (len(inputs), count) else []
+    pairs = pairing if isinstance(pairing, list) else [pairing]
+    indexes = [one.get("item") if isinstance(one, dict) else one for one in pairs]
+    return [inputs[index] for index in indexes if type(index) is int and 0 <= index < len(inputs)]

@@ -1,0 +1,76 @@
+"""A reply as the items that n8n makes of it."""
+
+import codecs
+from email.message import Message
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+
+from connector.errors import ConnectorError
+from connector.items import OCTET_STREAM, Item
+from connector.net.http import Reply
+from connector.net.urls import shown
+from connector.workflow.steps.http.settings import Settings
+from connector.workflow.turn import Current
+
+_FILE_TYPES = ("image/", "audio/", "video/", "application/vnd.")
+_APPLICATION_FILES = (
+    "epub+zip gzip java-archive msword octet-stream ogg pdf rtf x-7z-compressed x-bzip x-bzip2 x-tar zip"
+)
+
+
+def items_of(settings: Settings, current: Current, reply: Reply, body: bytes) -> list[Item]:
+    described = Message()
+    for name in ("Content-Type", "Content-Disposition"):
+        described[name] = reply.headers.get(name, "").encode(errors="surrogateescape").decode(errors="replace")
+    mime_type = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    kind = _kind_of(mime_type) if settings.reply_format == "autodetect" else settings.reply_format
+    facts = _facts(reply) if settings.full_reply else {}
+    if kind == "file":
+        name = described.get_filename() or reply.url.name
+        file = {"data": body, "mimeType": mime_type or OCTET_STREAM} | ({"fileName": name} if name else {})
+        return [{"json": facts or current.json, "binary": current.binary | {settings.reply_field: file}}]
+    text = _decoded(body, described.get_content_charset("utf-8"))
+    if kind == "text":
+        return [{"json": {settings.reply_field: text} | facts if text or facts else {}}]
+    value = _parsed(text, reply, lenient=settings.never_error)
+    if settings.full_reply:
+        return [{"json": {"body": value} | facts}]
+    values = value if isinstance(value, list) and settings.splits_lists else [value]
+    return [{"json": one if isinstance(one, dict) else {settings.reply_field: one}} for one in values]
+
+
+def _kind_of(mime_type: str) -> str:
+    if mime_type == "application/json":
+        return "json"
+    is_file = mime_type.removeprefix("application/") in _APPLICATION_FILES.split()
+    return "file" if is_file or (mime_type.startswith(_FILE_TYPES) and not mime_type.endswith("json")) else "text"
+
+
+def _facts(reply: Reply) -> dict[str, Any]:
+    headers: dict[str, Any] = {}
+    for name in reply.headers:
+        values = [one.encode(errors="surrogateescape").decode("latin-1") for one in reply.headers.getall(name)]
+        headers[name.lower()] = values if name.lower() == "set-cookie" else ", ".join(values)
+    phrase = next((status.phrase for status in HTTPStatus if status == reply.status), "")
+    return {"headers": headers, "statusCode": reply.status, "statusMessage": phrase}
+
+
+def _decoded(body: bytes, charset: str) -> str:
+    try:
+        return body.decode(charset, "replace").removeprefix(codecs.BOM_UTF8.decode())
+    except (LookupError, ValueError):
+        raise ConnectorError(
+            "invalid_response", f"The reply's charset {charset!r} is not known", "Set the response format to File."
+        ) from None
+
+
+def _parsed(text: str, reply: Reply, *, lenient: bool) -> Any:
+    try:
+        return orjson.loads(text or "{}")
+    except orjson.JSONDecodeError:
+        if lenient:
+            return {}
+        cause = f"The reply from {shown(reply.url)} is not valid JSON"
+        raise ConnectorError("invalid_response", cause, "Set the response format to Text.") from None

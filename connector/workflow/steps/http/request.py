@@ -1,0 +1,171 @@
+"""One item's request."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import orjson
+from aiohttp import MultipartWriter, payload
+from yarl import URL
+
+from connector.errors import invalid
+from connector.expressions.values import UNDEFINED, is_nullish, to_json, to_text
+from connector.items import OCTET_STREAM
+from connector.net.access import Access, checked_header
+from connector.net.http import Body
+from connector.net.urls import parse_url
+from connector.workflow.casts import as_string
+from connector.workflow.form import Value
+from connector.workflow.steps.http.settings import FORM_TYPE, Fields, Settings
+from connector.workflow.turn import Current
+
+_READS = ("GET", "HEAD", "OPTIONS")
+_METHODS = (*_READS, "DELETE", "PATCH", "POST", "PUT")
+_NO_SECRETS = ("accept", "accept-language", "content-type", "user-agent")
+"""The headers that may follow a redirect to another origin."""
+_ACCEPT = {"json": "application/json,text/*;q=0.99", "text": "application/json,text/*;q=0.9,*/*;q=0.1"}
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    url: URL
+    access: Access
+    headers: dict[str, str]
+    body: Body
+    seconds: float
+    redirects: int
+    credential_secrets: list[str]
+
+    @property
+    def is_read(self) -> bool:
+        return self.method in _READS
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether to send it twice is the same as to send it once."""
+        return self.method not in ("POST", "PATCH") or bool(self.access.headers.get("idempotency-key"))
+
+    @property
+    def size(self) -> int:
+        body = len(self.body) if isinstance(self.body, bytes) else (self.body and self.body.size) or 0
+        return body + len(str(self.url)) + sum(map(len, [*self.headers.values(), *self.access.headers.values()]))
+
+    def secrets(self) -> list[str]:
+        return self.credential_secrets + self.access.secrets()
+
+
+async def build_request(settings: Settings, current: Current) -> Request:
+    method = (await current.text(settings.method)).upper()
+    if method not in _METHODS:
+        raise invalid(settings.method.path, f"must be one of {', '.join(_METHODS)}")
+    url = parse_url(await current.text(settings.url), settings.url.path)
+    if query := _form_text(await _object(settings.query, current), settings.list_format):
+        url = URL(f"{url}{'&' if url.raw_query_string else '?'}{query}", encoded=True)
+    body, content_type = await _body(settings, current)
+    headers = {"accept": _ACCEPT.get(settings.reply_format, "application/json,*/*;q=0.9")}
+    headers |= {"content-type": content_type} if content_type else {}
+    for name, value in (await _object(settings.headers, current)).items():
+        if not is_nullish(value):
+            headers[name.strip().lower()] = to_text(value)
+    if isinstance(body, MultipartWriter):
+        headers.pop("content-type", None)  # its own names the boundary
+    plain = {name: checked_header(name, headers.pop(name), "headers") for name in _NO_SECRETS if name in headers}
+    access = Access([url], settings.credential, {"validateSsl": settings.validate_ssl}, headers=headers)
+    seconds = await current.number(settings.timeout, least=1) / 1000
+    secrets = settings.credential.secrets if settings.credential else []
+    return Request(method, url, access, plain, body, seconds, settings.redirects, secrets)
+
+
+async def _body(settings: Settings, current: Current) -> tuple[Body, str | None]:
+    fields = settings.body
+    if settings.body_kind is None:
+        return None, None
+    if settings.body_kind == "json":
+        return to_json(await _json(fields, current)).encode(), "application/json"
+    if settings.body_kind == "multipart-form-data":
+        return await _multipart(fields, current), None
+    if settings.body_kind == "form-urlencoded":
+        return _form_text(await _object(fields, current), "indices").encode(), FORM_TYPE
+    assert isinstance(fields, Value)
+    if settings.raw_type:
+        return _utf8(as_string(await current.value(fields))), await current.text(settings.raw_type)
+    file = await _file(fields, current)
+    return file["data"], file.get("mimeType") or OCTET_STREAM
+
+
+async def _json(fields: Fields, current: Current) -> Any:
+    if not isinstance(fields, Value):
+        pairs = [(await current.text(name), await current.value(value)) for name, value, _ in fields]
+        return {name: value for name, value in pairs if name and value is not UNDEFINED}
+    value = await current.value(fields)
+    try:
+        return value if isinstance(value, dict | list) else orjson.loads(to_text(value))
+    except orjson.JSONDecodeError:
+        hint = "Build it in one expression, such as {{ {text: $json.text} }}, so that quotes in the text do no harm."
+        raise invalid(fields.path, "is not valid JSON", hint) from None
+
+
+async def _object(fields: Fields, current: Current) -> dict[str, Any]:
+    value = await _json(fields, current)
+    if not isinstance(value, dict):
+        raise invalid(fields.path if isinstance(fields, Value) else "", "must be a JSON object")
+    return value
+
+
+async def _multipart(fields: Fields, current: Current) -> MultipartWriter:
+    form = MultipartWriter("form-data")
+    if isinstance(fields, Value):
+        rows = [(name, value, False) for name, value in (await _object(fields, current)).items()]
+    else:
+        rows = [
+            (await current.text(name), await (_file(value, current) if is_file else current.value(value)), is_file)
+            for name, value, is_file in fields
+        ]
+    for name, value, is_file in rows:
+        if is_file:
+            mime_type = checked_header("content-type", value.get("mimeType") or OCTET_STREAM, "binary")
+            part = payload.BytesPayload(value["data"], content_type=mime_type)
+            named = f'; filename="{_escaped(value.get("fileName") or name)}"'
+        else:
+            part, named = payload.BytesPayload(_utf8("" if is_nullish(value) else as_string(value))), ""
+            del part.headers["Content-Type"]
+        part.headers["Content-Disposition"] = f'form-data; name="{_escaped(name)}"{named}'
+        if name:
+            form.append_payload(part)
+    return form
+
+
+async def _file(field: Value, current: Current) -> dict[str, Any]:
+    name = await current.text(field)
+    if name not in current.binary:
+        problem = f"the item has no binary {name!r} (it has: {', '.join(current.binary) or 'none'})"
+        raise invalid(field.path, problem, "Name a binary that the item has.")
+    return current.binary[name]
+
+
+def _escaped(name: str) -> str:
+    """As browsers write a name in a part's header."""
+    return "".join(quote(one) if one in '"\\' or not one.isprintable() else one for one in _utf8(name).decode())
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _form_text(fields: dict[str, Any], list_format: str) -> str:
+    pairs = [pair for name, value in fields.items() for pair in _flattened(name, value, list_format)]
+    return urlencode(pairs, quote_via=quote, errors="replace")
+
+
+def _flattened(name: str, value: Any, list_format: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _flattened(f"{name}[{key}]", member, list_format)
+    elif isinstance(value, list):
+        for index, member in enumerate(value):
+            suffix = {"indices": f"[{index}]", "brackets": "[]", "repeat": ""}[list_format]
+            yield from _flattened(name + suffix, member, list_format)
+    elif value is not None:
+        yield name, to_text(value)
