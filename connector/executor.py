@@ -168,6 +168,8 @@ class Executor:
         try:
             return _resolved(schema, await self.evaluator.resolve(given, Scope(items=job.items, index=index)), job)
         except ConnectorError as error:
+            if not job.continue_on_fail:  # at once, since each further item could use up its time limit too
+                raise _of_item(error, index, job) from None
             return error
 
     async def _each(self, job: Job, emit: Emit | None, record: Record | None) -> list[Outcome | None]:

@@ -10,6 +10,8 @@ from connector.errors import invalid, invalid_all
 
 OCTET_STREAM = "application/octet-stream"
 
+_BASE64_SPELLINGS = (("-", "+"), ("_", "/"), ("\n", ""), ("\r", ""), (" ", ""), ("\t", ""))
+
 
 class Item(TypedDict):
     json: Any
@@ -20,8 +22,9 @@ class Item(TypedDict):
 
 def decode_base64(text: str) -> bytes:
     """Takes either alphabet, with or without padding and line breaks, as protobuf JSON and `base64` write it."""
-    compact = "".join(text.split()).rstrip("=").replace("-", "+").replace("_", "/")
-    return pybase64.b64decode(compact + "=" * (-len(compact) % 4), validate=True)
+    for written, meant in _BASE64_SPELLINGS:  # `replace` is quick, and copies nothing when it finds nothing
+        text = text.replace(written, meant)
+    return pybase64.b64decode(text, validate=True, padded=text.endswith("="))
 
 
 def binary_name(index: int) -> str:

@@ -37,7 +37,9 @@ class Credentials:
         return name in self._stored
 
     def resolve(self, given: object, schema: NodeSchema) -> Credential | None:
-        """`given` is a stored credential's name, an object, or that object as JSON text."""
+        """`given` is a stored credential's name, an object, that object as JSON text, or one already resolved."""
+        if isinstance(given, Credential):
+            return given
         if isinstance(given, str) and given.lstrip().startswith("{"):
             given = _parse(given, "credential")
         if given is None or given in ("", {}):

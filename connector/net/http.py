@@ -183,6 +183,10 @@ class Network:
         except OSError as error:
             raise faults.not_connected(host, _reason(error)) from None
 
+    async def check_proxied(self, host: str, access: Access) -> None:
+        """The policy's check, for such a protocol when it goes through the proxy."""
+        await (await self._guard(host, access)).check_proxied(host)
+
     def proxy_for(self, url: URL) -> str | None:
         """From the usual variables. This machine is never reached through a proxy."""
         host = url.raw_host or ""

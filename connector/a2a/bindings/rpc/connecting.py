@@ -37,14 +37,16 @@ def name_of(url: URL) -> str:
 
 async def connect(network: Network, url: URL, access: Access) -> Channel:
     """A channel whose connection is up, so that a failure to connect is never mistaken for a lost reply."""
-    addresses = await network.addresses(url.raw_host or "", access)
     options: dict[str, Any] = _OPTIONS | {
         "grpc.default_authority": name_of(url),
         "grpc.max_receive_message_length": min(network.limits.max_bytes, 2**31 - 1),
     }
-    target = _direct(addresses, url.port)
     if proxy := network.proxy_for(url):
+        await network.check_proxied(url.raw_host or "", access)
         target = _tunnel(parse_url(proxy, "proxy"), url, options)
+    else:
+        addresses = await network.addresses(url.raw_host or "", access)
+        target = _direct(addresses, url.port)
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
             if url.scheme == "http":
