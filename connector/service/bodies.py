@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import orjson
@@ -15,8 +15,10 @@ from connector.errors import ConnectorError, invalid
 from connector.items import OCTET_STREAM, guess_mime_type
 from connector.limits import Limits
 from connector.service.keys import SETTINGS
+from connector.service.models import Body
 
 Binaries = dict[str, dict[str, Any]]
+Model = TypeVar("Model", bound=Body)
 
 _FORM = "application/x-www-form-urlencoded"
 _JSON_START = re.compile(rb"[^=&{]{0,4096}\{")  # a form has a name and `=` before any brace
@@ -30,6 +32,14 @@ async def read_json(request: web.Request) -> dict[str, Any]:
     """A JSON object, whatever the Content-Type says. An empty body is an empty object."""
     limits = _limits(request)
     return _json_object(await _read(request, limits), limits)
+
+
+async def read_body(request: web.Request, model: type[Model]) -> Model:
+    values = await read_json(request)
+    body = model.read(values)
+    from_text = [value for name, value in body if isinstance(values.get(name), str)]
+    _limits(request).check_depth(from_text, "The request")
+    return body
 
 
 async def read_fields(request: web.Request) -> tuple[dict[str, Any], Binaries]:

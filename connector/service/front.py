@@ -42,7 +42,7 @@ class Front:
         except (asyncio.CancelledError, ConnectionError):
             if not self._interrupted:
                 visit.outcome = ABANDONED
-                raise
+                raise asyncio.CancelledError from None  # aiohttp would log a failed write as an error
             cause = "The connector was stopped while the request was running"
             error = ConnectorError("outcome_unknown", cause, "Check on the remote side before you send it again.")
         except web.HTTPMethodNotAllowed as refusal:

@@ -7,7 +7,7 @@ from aiohttp import web
 from connector.errors import ConnectorError, invalid, invalid_all
 from connector.items import Item, flat_json, item_json
 from connector.jobs import Job
-from connector.service.bodies import Binaries, idempotency_key, read_fields, read_json
+from connector.service.bodies import Binaries, idempotency_key, read_body, read_fields
 from connector.service.keys import EXECUTOR
 from connector.service.models import ExecuteBody
 from connector.service.replies import json_reply, stream_items, wants_events
@@ -38,7 +38,7 @@ async def flat(request: web.Request) -> web.StreamResponse:
 @routes.post("/v1/nodes/{node}/execute")
 async def execute(request: web.Request) -> web.StreamResponse:
     executor, schema = request.app[EXECUTOR], _schema(request)
-    job = ExecuteBody.read(await read_json(request)).job(schema.name, idempotency_key(request))
+    job = (await read_body(request, ExecuteBody)).job(schema.name, idempotency_key(request))
     if wants_events(request):
         return await stream_items(request, executor, job, item_json)
     return json_reply({"items": [item_json(item) for item in await executor.run(job)]})

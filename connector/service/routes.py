@@ -6,7 +6,7 @@ from typing import Any
 from aiohttp import hdrs, web
 
 from connector.items import item_json
-from connector.service.bodies import idempotency_key, read_json
+from connector.service.bodies import idempotency_key, read_body, read_json
 from connector.service.keys import EXECUTOR, SETTINGS
 from connector.service.models import WorkflowBody
 from connector.service.openapi import build_document
@@ -19,10 +19,9 @@ routes = web.RouteTableDef()
 async def workflow(request: web.Request) -> web.Response:
     from connector.workflow import run_workflow
 
-    values = await read_json(request)
-    body = WorkflowBody.read(values)
+    body = await read_body(request, WorkflowBody)
     result = await _once(
-        request, values, lambda: run_workflow(request.app[EXECUTOR], body.workflow, body.items, body.credentials)
+        request, dict(body), lambda: run_workflow(request.app[EXECUTOR], body.workflow, body.items, body.credentials)
     )
     nodes = {name: [item_json(item) for item in items] for name, items in result["nodes"].items()}
     return json_reply({"items": [item_json(item) for item in result["items"]], "nodes": nodes})

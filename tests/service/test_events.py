@@ -1,7 +1,12 @@
 """Server-sent events, and callers who are slow or leave."""
 
 import asyncio
+import logging
 
+import aiohttp
+import pytest
+
+from connector.service import node_routes, replies
 from connector.service.keys import EXECUTOR
 from tests.service.agent import MEGABYTE, eventually
 from tests.support.service import EXECUTE, SEND, SSE, STREAM, read_events
@@ -82,3 +87,18 @@ async def test_a_caller_who_leaves_frees_everything(service, agent):
         call.cancel()
     await eventually(lambda: agent.open_requests == 0)
     assert service.app[EXECUTOR].in_flight == 0
+
+
+async def test_a_caller_who_leaves_just_before_a_write_is_no_error(service, agent, monkeypatch, caplog):
+    def stream_items(request, executor, job, shape):
+        def leave(item):
+            request.transport.close()
+            return shape(item)
+
+        return replies.stream_items(request, executor, job, leave)
+
+    monkeypatch.setattr(node_routes, "stream_items", stream_items)
+    with pytest.raises(aiohttp.ClientError):
+        await service.events(SEND, agent.call())
+    assert 'outcome="abandoned"' in await (await service.http.get("/metrics")).text()
+    assert [one.name for one in caplog.records if one.levelno >= logging.ERROR] == []

@@ -66,7 +66,14 @@ async def test_deep_json_is_refused(agent, depth):
     nested = "[" * depth + "]" * depth
     async with limited(agent) as service:
         assert_too_large(await service.post(SEND, data=f'{{"data": {nested}}}'), "--max-depth")
-        status, _ = await service.post(SEND, agent.call(data=nested))  # inside a string
+
+
+async def test_deep_json_is_refused_inside_a_string_too(agent):
+    nested = "[" * 300 + "]" * 300
+    async with limited(agent) as service:
+        body = {"parameters": agent.call(), "items": f'[{{"list": {nested}}}]'}
+        assert_too_large(await service.post(EXECUTE, body), "--max-depth")
+        status, _ = await service.post(SEND, agent.call(data=nested))
         assert status in (400, 413) and agent.messages == []
 
 
