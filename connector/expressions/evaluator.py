@@ -1,5 +1,6 @@
 """Parameters in, the same parameters with every expression evaluated out."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -16,7 +17,8 @@ from connector.expressions.values import UNDEFINED, is_nullish, to_text
 from connector.limits import MEGABYTE, Limits
 
 LONGEST_SOURCE = 256 * 1024
-"""In characters, for an expression with its text, or a Code node. Reading one holds up the other calls."""
+"""In characters, for an expression with its text, or a Code node."""
+_QUICK_TO_READ = 2000  # characters; reading more would hold up the other calls, so it goes to a thread
 
 
 class _Compiled(NamedTuple):
@@ -53,6 +55,8 @@ class Evaluator:
     async def evaluate(self, expression: str, scope: Scope, path: str, show: Callable[[Any], str] | None = None) -> Any:
         """A lone `{{ }}` keeps its type, and anything else is text. With `show`, that writes every value as text."""
         try:
+            if len(expression) > _QUICK_TO_READ and "{{" in expression and expression not in self._compiled:
+                self._keep(expression, await asyncio.to_thread(_pieces, expression))
             pieces = self._compile(expression)
             if len(pieces) == 1 and isinstance(pieces[0], _Compiled) and not show:
                 return await self._value(pieces[0], scope)
@@ -92,10 +96,16 @@ class Evaluator:
         if "{{" not in expression:
             return [expression[1:]]
         if expression not in self._compiled:
-            _check_length(expression)
-            pieces = [_compiled(piece) if isinstance(piece, Code) else piece for piece in pieces_of(expression)]
-            self._compiled[expression] = len(expression), pieces
+            self._keep(expression, _pieces(expression))
         return self._compiled[expression][1]
+
+    def _keep(self, expression: str, pieces: list[str | _Compiled]) -> None:
+        self._compiled[expression] = len(expression), pieces
+
+
+def _pieces(expression: str) -> list[str | _Compiled]:
+    _check_length(expression)
+    return [_compiled(piece) if isinstance(piece, Code) else piece for piece in pieces_of(expression)]
 
 
 def _compiled(code: Code) -> _Compiled:

@@ -73,6 +73,10 @@ def zone_at(name: str, milliseconds: float) -> list[Any]:
     return [(local.utcoffset() or timedelta()) / timedelta(minutes=1), bool(local.dst())]
 
 
+def digest(algorithm: str, text: str) -> str:
+    return hashlib.new(algorithm, text.encode(errors="replace")).hexdigest()
+
+
 _DECODERS: dict[str, Callable[[str], bytes]] = {
     "utf8": lambda text: text.encode(errors="replace"),
     "latin1": lambda text: text.encode("utf-16-le", "surrogatepass")[::2],
@@ -88,7 +92,7 @@ _ENCODERS: dict[str, Callable[[bytes], str]] = {
 _SERVICES: dict[str, Callable[..., Any]] = {
     "zone": zone_at,
     "recode": lambda text, source, target: _ENCODERS[target](_DECODERS[source](text)),
-    "hash": lambda algorithm, text: hashlib.new(algorithm, _DECODERS["utf8"](text)).hexdigest(),
+    "hash": digest,
 }
 
 

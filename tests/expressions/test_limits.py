@@ -104,6 +104,14 @@ async def test_what_is_too_deep_or_too_long_is_refused(limited, code, words):
         await limited(expression_seconds=20).resolve(f"={{{{ {code} }}}}", scope())
 
 
+async def test_long_texts_are_within_the_limits(limited):
+    prompt = "Be brief. " * 10_000
+    found = await limited().resolve(
+        f"={prompt}{{{{ $json.text.extractEmail() }}}}", scope(text="x" * 100_000 + " a@b.org")
+    )
+    assert found == f"{prompt}a@b.org"
+
+
 async def test_other_expressions_go_on_beside_an_endless_one_and_its_caller_can_leave(limited):
     evaluator, before = limited(expression_seconds=200), workers()
     endless = asyncio.create_task(evaluator.resolve(ENDLESS, scope()))

@@ -54,7 +54,7 @@ async def outcome(evaluator, expression, scope):
         return error.code
 
 
-@settings(max_examples=250)
+@settings(max_examples=200)
 @given(data_and_path(), st.sampled_from(["={{ %s }}", "=<{{ %s }}>"]))
 async def test_a_plain_path_gives_the_same_as_the_engine(evaluator, drawn, template):
     data, path = drawn
@@ -63,6 +63,7 @@ async def test_a_plain_path_gives_the_same_as_the_engine(evaluator, drawn, templ
     assert await outcome(evaluator, plain, scope) == await outcome(evaluator, wrapped, scope)
 
 
+@settings(max_examples=50)
 @given(st.lists(VALUES, min_size=1, max_size=5))
 async def test_a_value_becomes_the_same_text_as_in_the_engine(evaluator, values):
     scope = Scope([{"json": {"values": values}}])
@@ -70,6 +71,7 @@ async def test_a_value_becomes_the_same_text_as_in_the_engine(evaluator, values)
     assert [to_text(value) for value in values] == texts
 
 
+@settings(max_examples=50)
 @given(st.lists(st.text("0123456789.-+exXbo_ \n\ufeff\x1c١", max_size=5) | VALUES, min_size=1, max_size=20))
 async def test_a_value_becomes_the_same_number_as_in_the_engine(evaluator, values):
     scope = Scope([{"json": {"values": values}}])

@@ -19,7 +19,8 @@ function compiled(body, Kind) {
 const isOutOfMemory = (error) =>
   error === null || /out of memory|string too long|invalid string length/.test(error?.message);
 const isExhausted = (error) =>
-  isOutOfMemory(error) || (error instanceof RangeError && /call stack|repeat count|array (buffer )?length/.test(error.message));
+  isOutOfMemory(error) ||
+  (error instanceof RangeError && /call stack|repeat count|array (buffer )?length/.test(error.message));
 
 function evaluated(source) {
   const expression = compiled(`return (${source}\n)`, Function);
@@ -34,7 +35,8 @@ function evaluated(source) {
 
 const HELPERS = lacking(
   {
-    getBinaryDataBuffer: async (index, name) => Buffer.from(itemOf(null, "parallel", index).binary[name].data, "base64"),
+    getBinaryDataBuffer: async (index, name) =>
+      Buffer.from(itemOf(null, "parallel", index).binary[name].data, "base64"),
     prepareBinaryData: async (buffer, fileName, mimeType) => ({ data: buffer.toString("base64"), fileName, mimeType }),
   },
   "this.helpers.",

@@ -5,6 +5,7 @@ const FIRST = { month: 1, day: 1, hour: 0, minute: 0, second: 0, millisecond: 0 
 const LAST = { month: 12, day: 31, hour: 24, minute: 59, second: 59, millisecond: 999 };
 
 function fixedOffset(zone) {
+  if (zone === "UTC") return 0;
   const match = /^(?:utc|gmt)(?:([+-])(\d\d?)(?::(\d\d))?)?$/i.exec(zone);
   return match && (match[1] === "-" ? -1 : 1) * (60 * (match[2] ?? 0) + Number(match[3] ?? 0));
 }
@@ -26,9 +27,10 @@ function wallTime({ year, month, day, hour, minute, second, millisecond }) {
 
 /** A time that the clocks skip moves forward; one that they repeat keeps the `preferred` offset if it can. */
 function atWallTime(wall, zone, preferred) {
+  const fits = (offset) => offsetAt(zone, wall - offset * MINUTE) === offset;
+  if (preferred !== undefined && fits(preferred)) return new DateTime(wall - preferred * MINUTE, zone);
   const before = offsetAt(zone, wall - DAY);
-  const offsets = [preferred ?? before, before, offsetAt(zone, wall + DAY)];
-  const offset = offsets.find((one) => offsetAt(zone, wall - one * MINUTE) === one) ?? before;
+  const offset = [before, offsetAt(zone, wall + DAY)].find(fits) ?? before;
   return new DateTime(wall - offset * MINUTE, zone);
 }
 
@@ -72,7 +74,10 @@ class DateTime {
   static fromSQL = (text, options) => parsed(fieldsByStandard(text, SQL), options);
   static fromRFC2822 = (text, options) => parsed(fieldsByHeader(text), options);
   static fromHTTP = DateTime.fromRFC2822;
-  static fromFormat = (text, pattern, options) => (checkLocale(options?.locale), parsed(fieldsByFormat(text, pattern), options));
+  static fromFormat(text, pattern, options) {
+    checkLocale(options?.locale);
+    return parsed(fieldsByFormat(text, pattern), options);
+  }
   static isDateTime = (value) => value instanceof DateTime;
   static min = (...dates) => dates.reduce((best, date) => (date < best ? date : best));
   static max = (...dates) => dates.reduce((best, date) => (date > best ? date : best));
@@ -148,13 +153,15 @@ class DateTime {
 
   /** Whole days and longer units move the calendar; the rest is elapsed time. */
   plus(duration) {
-    const amounts = Duration.fromDurationLike(duration);
-    const whole = (unit) => Math.trunc(amounts.get(unit));
+    const amounts = Duration.fromDurationLike(duration).toObject();
+    const whole = (unit) => Math.trunc(amounts[unit] ?? 0);
     const month = this.month + whole("months") + 3 * whole("quarters");
     const year = this.year + whole("years");
     const day = Math.min(this.day, daysIn(year, month)) + whole("days") + 7 * whole("weeks");
-    const elapsed = (unit) => (amounts.get(unit) - (LENGTHS[unit] < DAY ? 0 : whole(unit))) * LENGTHS[unit];
-    return new DateTime(+this.set({ year, month, day }) + sum(UNITS.map(elapsed)), this.#zone);
+    const moved = atWallTime(wallTime({ ...this.toObject(), year, month, day }), this.#zone, this.offset);
+    const elapsed = (unit) => (amounts[unit] - (LENGTHS[unit] < DAY ? 0 : whole(unit))) * LENGTHS[unit];
+    const rest = sum(Object.keys(amounts).map(elapsed));
+    return rest === 0 ? moved : new DateTime(+moved + rest, this.#zone);
   }
 
   startOf(name) {
@@ -182,7 +189,8 @@ class DateTime {
       values[unit] = amount;
     }
     const reached = other.plus(values);
-    if (clock.length) return new Duration({ ...values, ...Duration.fromMillis(this - reached).shiftTo(...clock).toObject() });
+    const rest = Duration.fromMillis(this - reached);
+    if (clock.length) return new Duration({ ...values, ...rest.shiftTo(...clock).toObject() });
     const last = calendar.at(-1);
     values[last] += (this - reached) / (after(last, values[last] + 1) - reached);
     return new Duration(values);

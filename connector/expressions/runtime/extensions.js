@@ -1,6 +1,8 @@
 // The methods that n8n adds to values in expressions. source.py routes their calls to `$$method`.
 
-const EMAIL = /[\w.!#$%&'*+/=?^`{|}~-]+@((?:[a-z0-9-]+\.)+[a-z]{2,})/i;
+const MAILBOX = "[\\w.!#$%&'*+/=?^`{|}~-]";
+// Without the look behind, a search would read a long word again from each of its letters.
+const EMAIL = new RegExp(`(?<!${MAILBOX})${MAILBOX}+@((?:[a-z0-9-]+\\.)+[a-z]{2,})`, "i");
 const HOST = "(?:[\\w-]+\\.)+[a-z][a-z0-9-]+|localhost|\\d+(?:\\.\\d+){3}";
 const WEB_ADDRESS = `(?:https?|ftp)://(${HOST})(?::\\d+)?(?:[/?#]\\S*)?`;
 const SHORT_UNITS = { ms: "milliseconds", sec: "seconds", min: "minutes", hr: "hours" };
@@ -128,7 +130,9 @@ const LIST = {
   removeDuplicates: unique,
   reverse: (values) => values.toReversed(),
   smartJoin: (values, key, field) =>
-    Object.fromEntries(values.filter((one) => isObject(one) && key in one && field in one).map((one) => [one[key], one[field]])),
+    Object.fromEntries(
+      values.filter((one) => isObject(one) && key in one && field in one).map((one) => [one[key], one[field]]),
+    ),
   sum: (values) => sum(numbers(values)),
   union: (values, others) => unique([...values, ...others]),
   unique,
@@ -170,11 +174,13 @@ const DATE = {
   },
   diffToNow: (date, units) => DATE.diffTo(date, DateTime.now(), units),
   endOfMonth: (date) => date.endOf("month"),
-  extract: (date, part = "week") => date[{ week: "weekNumber", yearDayNumber: "ordinal" }[part] ?? part.replace(/s$/, "")],
+  extract: (date, part = "week") =>
+    date[{ week: "weekNumber", yearDayNumber: "ordinal" }[part] ?? part.replace(/s$/, "")],
   format: (date, pattern, options) => date.toFormat(pattern, options),
   isBetween: (date, one, other) => (date - dateFrom(one)) * (date - dateFrom(other)) < 0,
   isDst: (date) => date.isInDST,
-  isInLast: (date, amount = 0, unit = "minutes") => DateTime.now().minus(durationOf(amount, unit)) <= date && date <= Date.now(),
+  isInLast: (date, amount = 0, unit = "minutes") =>
+    DateTime.now().minus(durationOf(amount, unit)) <= date && date <= Date.now(),
   isWeekend: (date) => date.isWeekend,
   minus: (date, amount, unit) => date.minus(durationOf(amount, unit)),
   plus: (date, amount, unit) => date.plus(durationOf(amount, unit)),
