@@ -15,14 +15,13 @@ import psutil
 from tests.executions.support import (
     EXECUTIONS,
     KEY,
+    cancel,
     ended,
-    look,
     message,
     running_receiver,
     serving,
     submit,
     texts_of,
-    with_tasks,
 )
 from tests.support.agents import own_agent, unique
 from tests.support.postgres import shared_postgres
@@ -55,21 +54,16 @@ async def rate(env, agent, count=1000):
 async def waiting(env, agent, count=5000):
     """Every task works for ever. Each is followed by an open stream at first, and by polls after the restart."""
     text = unique("hang")
-
     async with serving(env) as service:
-
-        async def start(_):
-            execution_id = await submit(service, message(agent, text))
-            await with_tasks(service, execution_id)
-            return execution_id
-
-        ids = await by_callers(start, range(count))
+        ids = await by_callers(lambda body: submit(service, body), [message(agent, text)] * count)
+        while await asyncio.to_thread(agent.runs, text) < count:
+            await asyncio.sleep(1)
         await rest(service, f"{count} on open streams")
 
     async with serving(env) as service:
         # The newest is taken up last, and only a worker that has taken it up can cancel it.
-        await service.post(f"{EXECUTIONS}/{ids[-1]}/cancel")
-        assert (await look(service, ids[-1], wait=280))["status"] == "canceled"
+        while (await cancel(service, max(ids)))["status"] == "running":
+            pass
         await rest(service, "after kill -9 and a restart")
         assert (await service.get(EXECUTIONS, params={"status": "failed"}))[1]["executions"] == []
     assert agent.runs(text) == count

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ SCHEMA = "a2a_connector"
 FAILURES = (sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 _THREADS = 8
+_WORK_THREADS = 6
 _BULK_THREADS = 3
 _RETRY_SECONDS = 1
 _WARNING_SECONDS = 30
@@ -40,9 +42,24 @@ class Database:
         """`place` is a SQLite file or a PostgreSQL URL."""
         self.shared = isinstance(place, str)
         self.engine = _postgres(place) if isinstance(place, str) else _sqlite(place)
-        self._threads = ThreadPoolExecutor(_THREADS, "executions")
+        self._this_thread = threading.local()
+        self._threads = ThreadPoolExecutor(_THREADS, "executions", setattr, (self._this_thread, "ours", True))
+        self._work = asyncio.Semaphore(_WORK_THREADS)
         self._bulk = asyncio.Semaphore(_BULK_THREADS)
         self._quiet_until = 0.0
+        self._closed = False
+        sa.event.listen(self.engine, "do_connect", self._connect)
+
+    def _connect(self, dialect: sa.Dialect, _record: Any, arguments: Any, keywords: Any) -> Any:
+        """The engine retries a driver's error for ever, in place. That must hold up neither our threads nor an exit."""
+        if self._closed:
+            raise Unavailable("the service is stopping")
+        try:
+            return dialect.connect(*arguments, **keywords)
+        except dialect.loaded_dbapi.Error as error:
+            if hasattr(self._this_thread, "ours"):
+                raise Unavailable(error) from None
+            raise
 
     async def attempt(self, action: Callable[..., T], *arguments: Any) -> T:
         """One try, for a caller who is waiting."""
@@ -55,13 +72,14 @@ class Database:
         """Waits out an outage. The action may run again after it has taken effect."""
         while True:
             try:
-                return await self.attempt(action, *arguments)
+                async with self._work:  # some threads stay free for callers and heartbeats
+                    return await self.attempt(action, *arguments)
             except Unavailable as error:
                 self.report(error)
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def in_turn(self, action: Callable[..., T], *arguments: Any) -> T:
-        """`insist`, on a few of the threads only, so that a burst of work holds up neither callers nor task ids."""
+        """`insist`, on a few of the threads only, so that a burst of work does not hold up the record of a task id."""
         async with self._bulk:
             return await self.insist(action, *arguments)
 
@@ -93,12 +111,13 @@ class Database:
                 connection.execute(tables.store.insert().values(format=tables.FORMAT, key_check=check))
 
     def close(self) -> None:
+        self._closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
         self.engine.dispose()
 
 
 class Unavailable(ConnectorError):
-    def __init__(self, error: Exception) -> None:
+    def __init__(self, error: Exception | str) -> None:
         # Only the driver's first line: the lines after it can quote a row.
         self.reason = " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split())
         cause = f"The database of executions cannot be used: {self.reason}"

@@ -113,13 +113,11 @@ class Records:
                 self._engine.enqueue_callback(connection, execution_id, attempt + 1, retry_in)
 
     def get(self, execution_id: str) -> Json | None:
-        # The checkpoints first: they are dropped soon after the execution ends, and the row then has the tasks.
-        checkpoints = self._engine.checkpoints(execution_id)
         with self._begin() as connection:
             row = connection.execute(sa.select(*_SUMMARY, _row.result).where(_row.id == execution_id)).first()
         if row is None or row.result:
             return self._whole(row) if row else None
-        claims = stored.by_item(checkpoints, stored.CLAIM, self._vault.unseal)
+        claims = stored.by_item(self._engine.checkpoints(execution_id), stored.CLAIM, self._vault.unseal)
         return self._summary(row) | {"items": None, "error": None, "tasks": stored.tasks(claims)}
 
     def page(self, status: str | None, before: str | None, limit: int) -> Json:

@@ -17,7 +17,7 @@ from connector.executions.database import Database, Unavailable
 from connector.executions.engine import Engine
 from connector.executions.gate import Gate
 from connector.executions.peers import BEAT_SECONDS, Peers
-from connector.executions.records import Records
+from connector.executions.records import Delivery, Records
 from connector.executions.run import Journal, Run
 from connector.executions.stored import Json
 from connector.executions.vault import Vault
@@ -121,11 +121,18 @@ class Worker:
         if delivery is None:
             return
         async with self._gate:
-            error = await callbacks.post(self._executor.network, delivery.callback, delivery.execution)
+            error = await self._post(delivery)
             pause = callbacks.pause_after(attempt, time.time() - delivery.finished_at) if error else None
             await self._database.insist(self.records.note_attempt, execution_id, attempt, error, pause)
         if error and pause is None:
             logger.warning("Gave up the callback of execution %s after %d attempts", execution_id, attempt)
+
+    async def _post(self, delivery: Delivery) -> str | None:
+        try:
+            return await callbacks.post(self._executor.network, delivery.callback, delivery.execution)
+        except Exception as exception:  # the callback would stay pending, with no further attempt
+            _log_bug(exception)
+            return f"The connector failed with {type(exception).__name__}"
 
     def ending(self, execution_id: str) -> asyncio.Event:
         """Set when the execution ends, on whichever worker, for as long as the caller holds on to it."""

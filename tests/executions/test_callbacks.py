@@ -99,6 +99,16 @@ async def test_it_is_given_up_in_the_end(service, call, receiver, monkeypatch):
 
 
 @on_the_modules_loop
+async def test_a_bug_in_one_attempt_does_not_end_the_attempts(service, call, receiver, monkeypatch):
+    monkeypatch.setattr("connector.executions.callbacks.post", None)
+    execution_id = await submit(service, call, callback=receiver.url)
+    execution = await until(service, execution_id, lambda one: one["callback"]["attempts"])
+    assert execution["callback"]["lastError"] == "The connector failed with TypeError"
+    monkeypatch.undo()
+    await delivered(service, execution_id)
+
+
+@on_the_modules_loop
 async def test_a_failed_execution_calls_back_too(service, call, receiver):
     call["parameters"]["accountId"] = "no-such-account"
     execution_id = await submit(service, call, callback=receiver.url)
@@ -163,6 +173,7 @@ def test_a_wrong_callback_is_refused_by_its_path(callback, path):
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-9, 9) | st.text(max_size=5) | st.just(URL),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["url", "headers", "secret"]), inner),
+    max_leaves=6,
 )
 
 

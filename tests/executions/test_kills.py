@@ -1,14 +1,18 @@
-"""`kill -9` at seeded random moments. KILLS=20 gives the full trial; there are ten executions for each kill."""
+"""`kill -9` at seeded random moments. KILLS=20 gives the full trial; there are ten executions for each kill.
+
+A moment is chosen by how far the work has got, so that kills fall in the thick of it on a slow machine too.
+"""
 
 import asyncio
 import os
 import random
 from collections import Counter
+from itertools import cycle
 
 import aiohttp
 import pytest
 
-from tests.executions.support import EXECUTIONS, ended, message, serving, texts_of, until
+from tests.executions.support import EXECUTIONS, ended, eventually, message, serving, texts_of, until
 from tests.support.agents import shared_agent, unique
 
 KILLS = int(os.environ.get("KILLS", "4"))
@@ -34,28 +38,41 @@ class Order:
     async def place_and_watch(self, service, delay):
         try:
             await self.place(service, delay)
-            await until(service, self.id, lambda execution: execution["tasks"])
-            self.task_was_seen = True
+            seen = await until(service, self.id, lambda execution: execution["tasks"] or execution["error"])
+            self.task_was_seen = bool(seen["tasks"])
         except aiohttp.ClientError:
             return  # the process was killed
 
+    def steps_made(self, receiver):
+        """Of three: it is accepted, its task is recorded, and its callback has come."""
+        return 3 if receiver.received.get(self.id) else bool(self.id) + self.task_was_seen
+
+
+async def work_and_kill(service, orders, receiver, chance):
+    """Gives the number of accepted executions that the kill interrupted."""
+    delays = [chance.uniform(0, 0.5) for _ in range(EACH)]
+    steps, last_pause = chance.randint(1, 2 * EACH), chance.uniform(0, 0.05)
+    waiting = [order for order in orders if not order.id]
+    await service.get(EXECUTIONS)
+    callers = asyncio.gather(*(order.place_and_watch(service, delay) for order, delay in zip(waiting, cycle(delays))))
+    await eventually(lambda: sum(order.steps_made(receiver) for order in waiting) >= steps)
+    await asyncio.sleep(last_pause)
+    service.served.process.kill()
+    await callers
+    return sum(0 < order.steps_made(receiver) < 3 for order in orders)
+
 
 @pytest.mark.slow
-@pytest.mark.timeout(300 + 30 * KILLS)
+@pytest.mark.timeout(300 + 90 * KILLS)
 async def test_every_accepted_execution_ends_and_none_runs_twice(env, receiver):
     chance = random.Random(6)
     # An agent of 1.0 can be searched for a message whose reply was lost. One of 0.3 cannot.
     agents = [shared_agent("python-1.0"), shared_agent("python-0.3")]
-    orders = []
+    orders, interrupted = [], []
     for _ in range(KILLS):
         orders += [Order(chance.choice(agents), chance.choice([0, 0.05, 0.5]), receiver.url) for _ in range(EACH)]
         async with serving(env) as service:
-            await service.get(EXECUTIONS)
-            waiting = [order for order in orders if not order.id]
-            callers = asyncio.gather(*(order.place_and_watch(service, chance.uniform(0, 1.2)) for order in waiting))
-            await asyncio.sleep(chance.uniform(0.3, 1.6))
-            service.served.process.kill()
-            await callers
+            interrupted.append(await work_and_kill(service, orders, receiver, chance))
 
     async with serving(env) as service:
         await asyncio.gather(*(order.place(service) for order in orders if not order.id))
@@ -65,6 +82,8 @@ async def test_every_accepted_execution_ends_and_none_runs_twice(env, receiver):
         assert '"level":"error"' not in service.served.log()
     repeated = sum(len(receiver.received[order.id]) > 1 for order in orders)
     print(f"{KILLS} kills, {len(orders)} executions: {dict(outcomes)}; {repeated} callbacks came more than once")
+    print(f"Executions in flight at each kill: {interrupted}")
+    assert sum(interrupted) >= KILLS
     assert outcomes["whole"] > len(orders) / 2
 
 

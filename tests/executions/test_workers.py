@@ -5,11 +5,13 @@ import signal
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 
+import psycopg
 import pytest
 
 from tests.executions.support import (
     EXECUTIONS,
     KEY,
+    PATIENCE,
     cancel,
     ended,
     eventually,
@@ -88,6 +90,7 @@ async def test_a_killed_worker_a_frozen_one_and_a_database_crash_lose_nothing(ag
                 await asyncio.to_thread(postgres.crash)
                 status, reply = await survivor.post(EXECUTIONS, message(agent, "hi"))
                 assert (status, reply["error"]["retryable"]) == (503, True)
+                assert (await survivor.get(f"{EXECUTIONS}/{through}"))[0] == 503
                 await eventually(lambda: calls_made(survivor))  # the answer is in, and cannot be stored
                 assert (await survivor.post(SEND, message(agent, "direct")["parameters"]))[1]["text"] == "direct"
                 await asyncio.to_thread(postgres.start)
@@ -105,3 +108,28 @@ async def test_a_killed_worker_a_frozen_one_and_a_database_crash_lose_nothing(ag
                 assert PASSWORD not in survivor.served.log()
     assert {agent.runs(one) for batch in [*batches, [text]] for one in batch} == {1}
     assert [len(receiver.received[execution_id]) for execution_id in ids] == [1] * 6
+
+
+async def test_in_an_outage_a_worker_answers_and_stops_and_the_next_one_goes_on(agent):
+    batches = [[unique("hang"), unique("second")] for _ in range(12)]  # more than the database has threads
+    with own_postgres() as postgres:
+        env = sharing(postgres.new_database())
+        async with serving(env) as service:
+            ids = [await submit(service, messages(agent, one), concurrency=1, continueOnFail=True) for one in batches]
+            lone = await submit(service, message(agent, "hang"))
+            tasks = [(await with_tasks(service, execution_id))[0] for execution_id in [*ids, lone]]
+            await asyncio.to_thread(postgres.crash)
+            for task in tasks:
+                await service.post("/v1/nodes/a2a/task/cancel", {"agentUrl": agent.url, "taskId": task["taskId"]})
+            await eventually(lambda: calls_made(service) == 2 * len(tasks))  # each has an outcome to store
+            assert [(await service.get(EXECUTIONS + tail))[0] for tail in ("", f"/{lone}")] == [503, 503]
+            service.served.process.terminate()
+            assert await asyncio.to_thread(service.served.process.wait, PATIENCE) == 0
+        await asyncio.to_thread(postgres.start)
+        with psycopg.connect(env["A2A_CONNECTOR_DATABASE_URL"]) as connection:
+            connection.execute("DELETE FROM a2a_connector.workers")  # spares the test half a minute of silence
+        async with serving(env) as service:
+            assert (await ended(service, lone))["error"]["state"] == "canceled"
+            for execution_id, (_, second) in zip(ids, batches, strict=True):
+                assert texts_of(await ended(service, execution_id)) == [None, second]
+    assert {agent.runs(text) for batch in batches for text in batch} == {1}
