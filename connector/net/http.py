@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import ssl
 import urllib.request
@@ -30,6 +31,7 @@ Body = bytes | Payload | None
 
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 4  # uvicorn and Node close at 5, and a message sent into a closing connection is in doubt
+_FLOOD_BYTES = 64 * 1024
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 
@@ -37,7 +39,7 @@ _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 class Reply:
     """A response whose body is still to be read. Read it to its end, or close it."""
 
-    __slots__ = ("_limits", "_response", "headers", "room", "status", "url")
+    __slots__ = ("_flooded", "_limits", "_response", "headers", "room", "status", "url")
 
     def __init__(self, response: aiohttp.ClientResponse, url: URL, limits: Limits) -> None:
         self._response = response
@@ -46,6 +48,7 @@ class Reply:
         self.headers = response.headers
         self.url = url
         self.room = limits.max_bytes
+        self._flooded = False
 
     @property
     def at_end(self) -> bool:
@@ -53,12 +56,15 @@ class Reply:
 
     async def chunk(self) -> bytes:
         """Whatever has arrived, or nothing at the end. The size limit counts bytes after decompression."""
+        if self._flooded:
+            await asyncio.sleep(0)  # a fast or compressed reply never makes the read wait, and other calls need a turn
         try:
             chunk = await self._response.content.readany()
         except _BROKEN as error:
             self.close()
             raise faults.connection_lost(shown(self.url), _reason(error)) from None
         self.room -= len(chunk)
+        self._flooded = len(chunk) > _FLOOD_BYTES
         if self.room < 0:
             raise self._too_large()
         return chunk

@@ -14,6 +14,7 @@ from connector.net.http import Reply
 from connector.net.urls import shown
 
 STREAMING = ("stream", "subscribe")
+_BATCH_BYTES = 12_000  # so few events live at once that they stay in the cache, and never wake the garbage collector
 _FOR_ONE = {"Content-Type": "application/json", "Accept": "application/json"}
 _FOR_STREAM = {"Content-Type": "application/json", "Accept": "text/event-stream, application/json"}
 
@@ -29,6 +30,7 @@ class HttpResponses:
         self._decoder = Decoder(limits)
         self._as_responses = as_responses
         self._any = False
+        self._chunk, self._fed = b"", 0
 
     @property
     def damaged(self) -> bool:
@@ -36,8 +38,11 @@ class HttpResponses:
 
     async def read(self) -> list[Json]:
         while not self.ended:
-            values = self._decoder.feed(await self._reply.chunk())
-            if self._reply.at_end:
+            if self._fed == len(self._chunk):
+                self._chunk, self._fed = await self._reply.chunk(), 0
+            start, self._fed = self._fed, self._chunk.find(b"\n", self._fed + _BATCH_BYTES) + 1 or len(self._chunk)
+            values = self._decoder.feed(self._chunk[start : self._fed])
+            if self._fed == len(self._chunk) and self._reply.at_end:
                 self.ended = True
                 values += self._decoder.end()
             if responses := self._as_responses(values):
