@@ -36,6 +36,11 @@ async def browser():
         yield await playwright.chromium.launch(executable_path=chromium)
 
 
+def is_harmless(note):
+    """The browser's advice, and its note of a reply that is an error."""
+    return note.type != "error" or "Failed to load resource" in note.text
+
+
 @pytest.fixture
 def visit(browser):
     """Opens a console. A script error, a breach of the page's policy or a request to another host fails the test."""
@@ -47,7 +52,7 @@ def visit(browser):
             context.set_default_timeout(PATIENCE)
             page = await context.new_page()
             page.on("pageerror", faults.append)
-            page.on("console", lambda note: "Failed to load resource" in note.text or faults.append(note.text))
+            page.on("console", lambda note: is_harmless(note) or faults.append(note.text))
             page.on("request", lambda one: one.url.removeprefix("blob:").startswith(url) or faults.append(one.url))
             await page.goto(url)
             yield Console(page)

@@ -84,6 +84,18 @@ async def test_files_keep_their_order_and_a_snapshot_does_not_repeat_them(consol
     await expect(console.turn.locator("figcaption bdi")).to_have_text(["one.txt", "two.txt"])
 
 
+async def test_a_long_stream_keeps_its_end_in_view_and_data_keeps_its_digits(console, agent):
+    data = {"kind": "data", "data": {"id": 2**63 + 1}}
+    agent.on("stream", Stream(*[piece("line\n")] * 200, piece(data), update("completed")))
+    await console.send("hi", agent.url)
+    await expect(console.states.last).to_have_text("completed")
+    text, window = await console.text.bounding_box(), await console.turn.locator(".window").bounding_box()
+    assert text["height"] > window["height"]
+    assert abs(text["y"] + text["height"] - window["y"] - window["height"]) < 2
+    await console.unfold("Data")
+    await expect(console.turn.locator(".json")).to_contain_text(str(2**63 + 1))
+
+
 async def test_a_running_task_can_be_canceled(console):
     await console.send("/wait 600 hi")
     await console.press("Cancel task")

@@ -26,18 +26,20 @@ export class Timeline {
 
 export class AnswerView {
   #text = h("div.text", { dir: "auto" });
+  #window = h("div.window", {}, this.#text);
   #status = h("p.status", { dir: "auto" });
   #files = h("div.parts");
   #data = h("div.parts");
   #seen = new Set();
   #dataParts = 0;
-  element = h("div.answer", {}, this.#text, this.#status, this.#files, this.#data);
+  element = h("div.answer", {}, this.#window, this.#status, this.#files, this.#data);
 
   /** Takes an event, or a whole answer. */
   add({ json, binary }) {
     if (json.reset || !json.event) this.#text.replaceChildren();
     const text = json.delta ?? json.text;
     if (text) this.#text.append(text);
+    if (text && json.event && !json.final) this.#window.classList.add("follows");
     if (json.state) this.#showStatus(json.statusText ?? "");
     for (const { binaryPropertyName, ...file } of json.files) {
       const whole = { ...binary?.[binaryPropertyName], ...Object.fromEntries(Object.entries(file).filter(([, value]) => value)) };

@@ -12,9 +12,15 @@ export class Failure extends Error {
 
 export const hasToken = () => sessionStorage.getItem("token") !== null;
 
-export const getJson = async (path) => (await request(path)).json();
+const isRounded = (value, source) => /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
 
-export const postJson = async (path, body, signal) => (await request(path, { body, signal })).json();
+/** An integer that a JavaScript number would round, such as a 64-bit id in an agent's data, keeps its digits. */
+const parse = (text) =>
+  JSON.parse(text, (_, value, context) => (isRounded(value, context?.source) ? JSON.rawJSON(context.source) : value));
+
+export const getJson = async (path) => parse(await (await request(path)).text());
+
+export const postJson = async (path, body, signal) => parse(await (await request(path, { body, signal })).text());
 
 const executePath = (node) => `v1/nodes/${encodeURIComponent(node)}/execute`;
 
@@ -45,7 +51,7 @@ async function* events(response) {
     unfinished = lines.pop();
     for (const line of lines) {
       if (line.startsWith("event:")) event = line.slice(6).trim();
-      else if (line.startsWith("data:")) yield [event, JSON.parse(line.slice(5))];
+      else if (line.startsWith("data:")) yield [event, parse(line.slice(5))];
     }
   }
 }
