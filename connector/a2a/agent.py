@@ -54,8 +54,12 @@ class Agent:
     async def ask(self, build: Callable[[Dialect], Request]) -> Json:
         return await self.reach(lambda route: self.exchange.ask(route, build(route.dialect)))
 
-    async def fetch(self, task_id: str, history_length: int | None = None) -> tuple[Task, Json]:
-        response = await self.ask(lambda dialect: dialect.task("get", task_id, history_length))
+    async def fetch(
+        self, task_id: str, history_length: int | None = None, context_id: str | None = None
+    ) -> tuple[Task, Json]:
+        response = await self.ask(
+            lambda dialect: replace(dialect.task("get", task_id, history_length), context_id=context_id)
+        )
         return self.task_in(response.get("result")), response
 
     def task_in(self, result: object) -> Task:

@@ -74,6 +74,11 @@ class Assembly:
         if self._earlier and not self._earlier.identified:
             self._distrusts_earlier_status = False
 
+    def forget_an_empty_success(self) -> None:
+        """For when the stored task has failed: Agno ends a failed run's stream as completed, with nothing in it."""
+        if self.state == "completed" and not self.has_answer and not self._progress.filled:
+            self.status = Status("working")
+
     def apply(self, event: Event) -> str | None:
         """Returns the text that the event added to the end of the answer, or None if it may have changed more."""
         if not self.task_id:

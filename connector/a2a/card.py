@@ -11,6 +11,7 @@ from connector.a2a.model import Json
 from connector.net.access import KeyPlace, is_header_name
 from connector.net.urls import http_url
 
+PYTHON_A2A_SEND = "/a2a/tasks/send"
 _BINDINGS = {"jsonrpc": "jsonrpc", "httpjson": "rest", "rest": "rest", "grpc": "grpc"}
 
 
@@ -41,8 +42,12 @@ def read_card(document: Any, served_at: URL) -> Card | None:
     entries = _interface_entries(document)
     if not entries or document.keys().isdisjoint(("name", "skills", "capabilities", "supportedInterfaces")):
         return None
-    interfaces = [_interface(entry, served_at) for entry in entries]
     capabilities = _object(document.get("capabilities"))
+    if "google_a2a_compatible" in capabilities:
+        # The python-a2a package. Whatever its card says, it speaks 0.1 at paths of its own, and its streams are no A2A.
+        send = entries[0]["url"].strip().rstrip("/").removesuffix("/a2a") + PYTHON_A2A_SEND
+        entries, capabilities = [{"url": send, "protocolVersion": "0.1"}], {}
+    interfaces = [_interface(entry, served_at) for entry in entries]
     return Card(
         document,
         served_at,

@@ -131,7 +131,8 @@ class Follower:
     async def _fetch(self, patience: float) -> tuple[Task, Json]:
         try:
             async with asyncio.timeout(patience):
-                return await self._agent.fetch(self.assembly.task_id or "", self._history_length)
+                assembly = self.assembly
+                return await self._agent.fetch(assembly.task_id or "", self._history_length, assembly.context_id)
         except TimeoutError:
             cause = f"The agent did not answer a request for the task in {patience:g} s"
             raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None

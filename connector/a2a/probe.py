@@ -55,7 +55,7 @@ class Prober:
         except ConnectorError as error:
             if error.code == "unreachable" and not is_connect_failure(error):
                 raise amended(error, accepted=False) from None  # it is busy, and a wrong guess would be cached
-            return error.details == _PYTHON_SDK_NOT_FOUND
+            return bool(error.details == _PYTHON_SDK_NOT_FOUND)
         return False
 
     async def sight(self, url: URL, binding: str, tenant: str | None = None) -> Sighting:

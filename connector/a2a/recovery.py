@@ -77,6 +77,8 @@ class Recovery:
         if self._stale_looks >= _STRIKES:
             assembly.accept_a_repeated_status()
         self._confirmed = state in AT_REST and not assembly.is_earlier(task.status)
+        if self._confirmed and state == "failed":
+            assembly.forget_an_empty_success()
 
     def missed(self, fault: Fault) -> None:
         """A transient fault is outlasted, since the task goes on meanwhile. Any other is believed the third time."""

@@ -1,11 +1,13 @@
 """The JSON-RPC binding, for every version."""
 
+import re
 from itertools import count
 from typing import Any
 
 from yarl import URL
 
 from connector.a2a.bindings.http import HttpResponses, refusal, request_headers
+from connector.a2a.card import PYTHON_A2A_SEND
 from connector.a2a.dialects.writing import Request
 from connector.a2a.model import Json
 from connector.a2a.route import Route
@@ -14,7 +16,8 @@ from connector.net.body import json_body
 from connector.net.http import Network
 from connector.net.urls import at_path
 
-_ONE_METHOD_ONLY = ("/message:send", "/message:stream")
+_AGNO_PATHS = ("/message:send", "/message:stream")
+_PROBES = ("GetTask", "tasks/pushNotificationConfig/get")
 
 
 class JsonRpc:
@@ -27,11 +30,13 @@ class JsonRpc:
         params = (
             {"tenant": route.tenant} | request.params if route.tenant and route.version == "1.0" else request.params
         )
+        if request.context_id and route.url.raw_path.endswith(_AGNO_PATHS):
+            params = params | {"contextId": request.context_id}  # Agno finds a task only by way of its context
         call: Json = {"jsonrpc": "2.0", "id": str(next(self._ids)), "method": method}
         if params or request.verb != "card":
             call["params"] = params
         headers = request_headers(route, request, extensions)
-        url = _beside(route.url, method) if route.url.raw_path.endswith(_ONE_METHOD_ONLY) else route.url
+        url = _url_for(method, route.url)
         reply = await self._network.request("POST", url, access, headers=headers, body=json_body(call))
         if reply.status >= 300:
             raise await refusal(reply, self._network.limits)
@@ -41,11 +46,15 @@ class JsonRpc:
         pass
 
 
-def _beside(url: URL, method: str) -> URL:
+def _url_for(method: str, url: URL) -> URL:
     """Some agents have a path for each method, and their card names one of them."""
-    if method not in ("message/send", "message/stream", "tasks/get", "tasks/cancel"):
-        return url
-    return at_path(url, f"{url.raw_path.rpartition('/')[0]}/{method.replace('/', ':')}")
+    path = url.raw_path
+    if path.endswith(_AGNO_PATHS) and method in ("message/send", "message/stream", "tasks/get", "tasks/cancel"):
+        return at_path(url, f"{path.rpartition('/')[0]}/{method.replace('/', ':')}")
+    if path.endswith(PYTHON_A2A_SEND):  # which would take any other request, a probe too, for a message
+        tail = "tasks/get" if method in _PROBES else re.sub("[^A-Za-z/]", "", method)
+        return at_path(url, path.removesuffix("tasks/send") + tail)
+    return url
 
 
 def _as_responses(values: list[Any]) -> list[Json]:

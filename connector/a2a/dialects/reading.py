@@ -1,6 +1,7 @@
 """Replies in any spelling, to the inner model. Real agents mix dialects, so only the shape counts."""
 
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from connector.a2a.model import (
@@ -27,6 +28,7 @@ _STATES: dict[object, str] = {
     "cancelled": "canceled",
 }
 _USER_ROLES = ("user", "role_user", "1")
+_STOCK_ENDING = "Task completed successfully"
 _THOUGHT_MARKS = ("adk_thought", "thought", "kagent_thought")
 
 
@@ -56,7 +58,7 @@ def _is_update(result: Json) -> bool:
 
 
 def read_task(task: Json) -> Task:
-    return Task(
+    read = Task(
         _text(task.get("id") or task.get("taskId")),
         _context_id(task),
         _status(task.get("status")),
@@ -64,6 +66,19 @@ def read_task(task: Json) -> Task:
         [read_message(message) for message in objects(task.get("history"))],
         _metadata(task),
     )
+    return _with_last_reply(read) if not read.artifacts and _is_stored_by_langgraph(read) else read
+
+
+def _is_stored_by_langgraph(task: Task) -> bool:
+    return task.status.content.text == _STOCK_ENDING and str(task.task_id).startswith(f"{task.context_id}:")
+
+
+def _with_last_reply(task: Task) -> Task:
+    """LangGraph streams its last reply as an artifact, but stores it only in the history, behind a stock status."""
+    this_turn = takewhile(lambda message: message.from_agent, reversed(task.history))
+    if reply := next((message.content for message in this_turn if message.content.text), None):
+        task.status.message, task.artifacts = None, {"#0": reply}
+    return task
 
 
 def read_message(message: Json) -> Message:

@@ -27,6 +27,8 @@ class Request:
     config_id: str | None = None
     method: str | None = None
     """A JSON-RPC method of the caller's own, in place of the verb's."""
+    context_id: str | None = None
+    """The task's, where it is known. No version asks for it, but one server does."""
 
 
 def present(**members: Any) -> Json:

@@ -1,5 +1,7 @@
 """An operation that follows a task to the end of its turn, and gives its events and its answer."""
 
+from dataclasses import replace
+
 from connector.a2a.assembly import Assembly
 from connector.a2a.directory import Directory
 from connector.a2a.follow import Follower
@@ -83,7 +85,8 @@ class Turn(AgentCall):
 
     async def cancel(self) -> None:
         if task_id := await self.task_to_cancel():
-            await self.agent.ask(lambda dialect: dialect.task("cancel", task_id))
+            context_id = self.follower.assembly.context_id if self.follower else None
+            await self.agent.ask(lambda dialect: replace(dialect.task("cancel", task_id), context_id=context_id))
 
     async def close(self) -> None:
         if self.follower:
