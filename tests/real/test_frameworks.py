@@ -1,14 +1,28 @@
 """Agents served by the A2A code of eight frameworks, with a script in place of the model."""
 
+import subprocess
+
 import pytest
 
 from tests.real.pairs import POLL_MS, Pair, shown
 from tests.support.agents import FRAMEWORKS, shared_agent, unique
+from tests.support.paths import COMMAND
+from tests.support.relay import Relay
 
 pytestmark = pytest.mark.slow
 
 # The second word begins with the first, as a growing copy of the text would.
 WORDS = "no no no, Grüße\n\n  世界"
+# These give their model only the last message, unless the agent's author keeps a history.
+FORGETFUL = ("ag2", "agent-framework", "python-a2a")
+# What a framework says in place of the exception's own words.
+REASONS = {
+    "fasta2a": "the agent gave no reason",
+    "google-adk": "Agent execution failed",
+    "langgraph/blocking": "RuntimeError",
+    "python-a2a": "Internal error",
+    "strands": "Agent execution failed",
+}
 
 
 def only(*names):
@@ -16,7 +30,7 @@ def only(*names):
 
 
 def all_but(*names):
-    return only(*(name for name in FRAMEWORKS if name not in ("python-a2a", *names)))
+    return only(*(name for name in FRAMEWORKS if name not in names))
 
 
 @pytest.fixture
@@ -51,10 +65,11 @@ async def test_deltas_add_up_and_are_never_taken_back(framework):
 async def test_a_conversation_goes_on(framework):
     first = await framework.send(unique("one"))
     second = await framework.send("recall", contextId=first["contextId"])
-    assert (second["text"], second["contextId"]) == (first["text"], first["contextId"])
+    assert second["contextId"] == first["contextId"]
+    assert second["text"] == ("recall" if framework.name in FORGETFUL else first["text"])
 
 
-@all_but()
+@all_but("agno")
 async def test_a_finished_task_is_fetched(framework):
     sent = await framework.send(WORDS)
     fetched = await framework.call("task.get", taskId=sent["taskId"])
@@ -66,8 +81,43 @@ async def test_a_finished_task_is_fetched(framework):
 async def test_a_failure_comes_with_its_reason(framework, mode):
     text = unique("fail")
     error = await framework.error("send", message=text, waitMode=mode, pollInterval=POLL_MS)
-    assert (error.code, framework.agent.runs(text)) == ("task_failed", 1)
-    assert "The model gave up." in error.message
+    as_protocol_error = framework.name == "python-a2a" or (framework.name, mode) == ("ag2", "blocking")
+    assert (error.code, framework.agent.runs(text)) == ("remote_error" if as_protocol_error else "task_failed", 1)
+    reason = REASONS.get(f"{framework.name}/{mode}") or REASONS.get(framework.name, "The model gave up.")
+    assert reason in error.message
+
+
+@only("agno")
+async def test_agno_cannot_be_asked_for_a_task_by_its_id_alone(framework):
+    sent = await framework.send("hi")
+    assert "contextId is required" in (await framework.error("task.get", taskId=sent["taskId"])).message
+
+
+async def send_through_a_cut(framework, text):
+    found = (await framework.call("getAgentCard", includeMetadata=True))["metadata"]
+    async with Relay(found["endpoint"], text, cut_after=3000) as relay:
+        answer = await framework.send(text, endpointUrl=relay.endpoint, pollInterval=POLL_MS, failOnTaskFailure=False)
+    assert relay.was_cut
+    assert framework.agent.runs(text) == 1
+    return answer
+
+
+@all_but("agno", "python-a2a")
+async def test_a_cut_stream_gives_the_whole_answer(framework):
+    text = unique("word " * 40)
+    answer = await send_through_a_cut(framework, text)
+    assert (answer["state"], answer["text"]) == ("completed", as_said(framework, text))
+
+
+@only("agno")
+async def test_agno_cancels_a_task_whose_stream_is_cut(framework):
+    assert (await send_through_a_cut(framework, unique("word " * 2000)))["state"] == "canceled"
+
+
+@only("python-a2a")
+async def test_doctor_finds_python_a2a(framework):
+    report = subprocess.run([COMMAND, "doctor", framework.agent.url], capture_output=True, text=True).stdout
+    assert f"Will use  {framework.agent.url}/a2a/tasks/send (jsonrpc 0.1)" in report
 
 
 @only("langgraph")
@@ -77,12 +127,3 @@ async def test_a_langgraph_interrupt_is_a_question(framework, mode):
     assert (asked["state"], asked["data"][0]["value"]) == ("input-required", "Which city?")
     answer = await framework.send("Oslo", taskId=asked["taskId"], contextId=asked["contextId"], waitMode=mode)
     assert (answer["state"], answer["text"], answer["data"]) == ("completed", "Oslo", [])
-
-
-@only("python-a2a")
-async def test_python_a2a_answers_only_on_its_own_0_1_route(framework):
-    text = unique(WORDS)
-    assert (await framework.error("send", message=text)).code == "outcome_unknown"
-    route = {"endpointUrl": f"{framework.agent.url}/tasks/send", "protocolVersion": "0.1", "waitMode": "blocking"}
-    assert (await framework.send(text, **route))["text"] == text
-    assert framework.agent.runs(text) == 1

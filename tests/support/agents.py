@@ -30,6 +30,7 @@ import atexit
 import fcntl
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -101,6 +102,7 @@ def unique(text):
     return f"{text} {uuid4().hex}"
 
 
+_KEEPING_BYTECODE = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # compiling an SDK takes longer than running it
 _shared = ExitStack()
 atexit.register(_shared.close)
 
@@ -121,7 +123,7 @@ def own_agent(name):
         command = python if language == "python" else ["node", f"{program}.mjs"]
         # An agent also exits when its standard input closes, so it never outlives a test run that was killed.
         with subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+            command, cwd=folder, env=_KEEPING_BYTECODE, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
         ) as process:
             try:
                 greeting = process.stdout.readline()

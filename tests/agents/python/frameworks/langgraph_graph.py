@@ -13,7 +13,7 @@ class Scripted(BaseChatModel):
     _llm_type = "scripted"
 
     def _generate(self, *_, **__):
-        raise NotImplementedError("It only streams.")
+        raise RuntimeError("This model only streams.")
 
     async def _astream(self, messages, *_, **__):
         async for token in reply([message.text for message in messages if message.type == "human"]):

@@ -1,21 +1,26 @@
 """python-a2a's own server, on Flask."""
 
 import asyncio
+import sys
+from importlib import import_module
 
 from hosting import URL, serve
-from python_a2a import A2AServer, TaskState, TaskStatus
-from python_a2a.server.http import create_flask_app
 from uvicorn.middleware.wsgi import WSGIMiddleware
 
 from frameworks import whole_reply
 
+# Where it finds these it imports them, which takes most of a minute.
+sys.modules |= dict.fromkeys(["anthropic", "openai", "boto3", "langchain", "langchain_core"])
+a2a = import_module("python_a2a")
 
-class Scripted(A2AServer):
+
+class Scripted(a2a.A2AServer):
     def handle_task(self, task):
         text = asyncio.run(whole_reply([task.message["content"]["text"]]))
         task.artifacts = [{"parts": [{"type": "text", "text": text}]}]
-        task.status = TaskStatus(state=TaskState.COMPLETED)
+        task.status = a2a.TaskStatus(state=a2a.TaskState.COMPLETED)
         return task
 
 
-asyncio.run(serve(WSGIMiddleware(create_flask_app(Scripted(url=URL)))))
+app = import_module("python_a2a.server.http").create_flask_app(Scripted(url=URL))
+asyncio.run(serve(WSGIMiddleware(app)))
