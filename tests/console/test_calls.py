@@ -154,6 +154,20 @@ async def test_a_hostile_card_and_answer_stay_text(console, agent):
     assert await console.page.evaluate("() => window.ran") is None
 
 
+async def test_editing_the_url_does_not_hand_a_secret_to_another_agent(console, agent):
+    await console.unfold("Options")
+    await console.add_option("API Key")
+    await console.field("API Key").fill("for-the-demo")
+    await console.field("API Key").press("Enter")
+    await console.field("Agent URL").fill(agent.url)
+    await console.field("Agent URL").press("Enter")
+    await expect(console.agent).to_contain_text("credentials for another address")
+    assert agent.seen == []
+    await console.press("Check with them")
+    await expect(console.agent).to_contain_text("Fake")
+    assert agent.seen[-1].headers["x-api-key"] == "for-the-demo"
+
+
 async def test_a_users_own_node_has_a_form_with_its_show_rules(console, agent):
     agent.pages["/run"] = Http(200, '{"sunny": true}', {"Content-Type": "application/json"})
     await console.field("Node").select_option(label="Thing")

@@ -18,26 +18,34 @@ export function routeOf({ agentUrl, additionalOptions = {} }) {
   return { agentUrl, additionalOptions: Object.fromEntries(options) };
 }
 
+function secretsOf({ credential, additionalOptions: { apiKey, headers } }) {
+  return (credential || apiKey || headers) && JSON.stringify([credential, apiKey, headers]);
+}
+
 export class AgentPanel {
   #element = byId("agent");
   #form;
   #checked;
   #pending;
+  #told = {};
 
   constructor(form) {
     this.#form = form;
   }
 
-  /** Looks at the agent that the form names, unless that is the one on show. */
-  async update() {
+  /** Looks at the agent that the form names, unless that is the one on show. `asked` is for a press of the button. */
+  async update(asked = false) {
     const { node, parameters, credential } = this.#form.call();
     this.#element.hidden = node.name !== "a2a" || !this.#form.scope.shown("agentUrl");
     const body = { ...routeOf(parameters), credential };
-    if (this.#element.hidden || JSON.stringify(body) === this.#checked) return;
+    if (this.#element.hidden || (!asked && JSON.stringify(body) === this.#checked)) return;
     this.#checked = JSON.stringify(body);
     this.#pending?.abort();
     const { signal } = (this.#pending = new AbortController());
     if (!body.agentUrl) return this.#say("Enter an agent's URL to see its card, its skills and how it will be reached.");
+    const now = { origin: URL.parse(body.agentUrl)?.origin, secrets: secretsOf(body) };
+    if (!asked && now.secrets && now.secrets === this.#told.secrets && now.origin !== this.#told.origin) return this.#holdBack();
+    this.#told = now;
     this.#say(`Looking at ${body.agentUrl} …`);
     try {
       fill(this.#element, this.#findings(await postJson("v1/doctor", body, signal)));
@@ -50,11 +58,14 @@ export class AgentPanel {
     fill(this.#element, h("p.muted", {}, words));
   }
 
+  /** Editing the URL must not by itself hand one agent's secrets to another. */
+  #holdBack() {
+    const words = h("p.muted", {}, "The form still holds the credentials for another address.");
+    fill(this.#element, h("div.bar", {}, words, button("Check with them", () => this.update(true))));
+  }
+
   #again() {
-    return button("Check again", () => {
-      this.#checked = null;
-      this.update();
-    });
+    return button("Check again", () => this.update(true));
   }
 
   #findings({ card, claims, use, problems, ...rest }) {
