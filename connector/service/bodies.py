@@ -24,6 +24,7 @@ _FORM = "application/x-www-form-urlencoded"
 _JSON_START = re.compile(rb"[^=&{]{0,4096}\{")  # a form has a name and `=` before any brace
 _CHUNK = 256 * 1024
 _MOST_FIELDS = 1000
+_MOST_BETWEEN_PARTS = 128 * 1024  # the boundaries of that many fields, and a preamble
 _UNREADABLE = (web.RequestPayloadError, HttpProcessingError, ValueError, LookupError, RuntimeError, AssertionError)
 """What aiohttp and the codecs raise for a malformed body."""
 
@@ -113,11 +114,24 @@ def _by_name(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
     return {name: values if len(values) > 1 else values[0] for name, values in lists.items()}
 
 
+class _Parts(MultipartReader):
+    """aiohttp would skip any amount of text before the first boundary, without giving other calls a turn."""
+
+    _skipped = 0
+
+    async def _readline(self) -> bytes:
+        line = await super()._readline()
+        self._skipped += len(line)
+        if self._skipped > _MOST_BETWEEN_PARTS:
+            raise ValueError("too much text outside the parts")
+        return line
+
+
 async def _multipart(request: web.Request, limits: Limits) -> tuple[dict[str, Any], Binaries]:
     pairs: list[tuple[str, str]] = []
     binaries: Binaries = {}
     try:
-        reader = MultipartReader(request.headers, request.content)
+        reader = _Parts(request.headers, request.content)
         for _ in range(_MOST_FIELDS + 1):
             if (part := await reader.next()) is None:
                 return _by_name(pairs), binaries

@@ -1,6 +1,7 @@
 """Who may use the service: holders of the token or, when there is none, programs on this machine."""
 
 import hmac
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from aiohttp import hdrs, web
@@ -40,13 +41,17 @@ def _is_from_this_machine(request: web.Request) -> bool:
     return request.remote == own_address and not proxied
 
 
+@lru_cache(maxsize=64)
+def _names_loopback(authority: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{authority}").hostname or "")
+    except ValueError:
+        return False
+
+
 def _check_host(request: web.Request) -> None:
     """A page can point its own name at 127.0.0.1, but it cannot change the name in `Host`."""
-    try:
-        host = urlsplit(f"//{request.host}").hostname or ""
-    except ValueError:
-        host = ""
-    if not is_loopback(host):
+    if not _names_loopback(request.host):
         raise ConnectorError(
             "unauthorized",
             "Without a token, the service answers only when Host is localhost or a loopback address",

@@ -34,7 +34,7 @@ def error_reply(error: ConnectorError, *, with_items: bool = False) -> web.Respo
 
 async def fail(request: web.Request, error: ConnectorError) -> web.StreamResponse:
     """A caller who asked for events gets the error as one, unless it is a refusal and the stream has not begun."""
-    stream = request.get(_STREAM)
+    stream: _EventStream | None = request.get(_STREAM)
     refusal = http_status(error) < FAILED_DEPENDENCY or error.code == "overloaded"
     if stream is None or (refusal and not stream.response.prepared):
         return error_reply(error, with_items=request.path.endswith("/execute"))

@@ -48,10 +48,17 @@ async def test_a_request_is_measured_as_it_arrives_and_after_decompression(agent
             {"data": part, "chunked": True, "headers": multipart},
             {"data": gzip.compress(body), "headers": packed},
             {"data": gzip.compress(part), "headers": packed | multipart},
-            {"data": gzip.compress(b"\r\n" * MEGABYTE + part), "headers": packed | multipart},
         ):
             request["data"] = aiohttp.BytesPayload(request["data"], content_type="application/json")
             assert_too_large(await service.post(SEND, **request), "--max-megabytes")
+
+
+async def test_a_multipart_body_that_never_comes_to_its_first_part_is_refused(agent):
+    headers = {"Content-Type": "multipart/form-data; boundary=b", "Content-Encoding": "gzip"}
+    part = b'--b\r\nContent-Disposition: form-data; name="message"\r\n\r\nhi\r\n--b--\r\n'
+    async with limited(agent) as service:
+        status, reply = await service.post(SEND, data=gzip.compress(b"\r\n" * MEGABYTE + part), headers=headers)
+    assert status == 400 and "not valid multipart" in reply["error"]["message"]
 
 
 @pytest.mark.parametrize("behaviour", ["endless-stream", "endless-line", "gigabyte"])
@@ -124,7 +131,7 @@ async def test_a_runaway_expression_is_stopped(agent, code, limits, flag):
         status, reply = await service.post(
             EXECUTE, {"parameters": agent.call(f"={{{{ {code} }}}}"), "expressions": True}
         )
-        assert status in (400, 413) and flag in reply["error"]["hint"]
+        assert status == 400 and flag in reply["error"]["hint"]
 
 
 async def test_a_stuck_agent_does_not_hold_up_other_calls(service, agent):

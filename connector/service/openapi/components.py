@@ -62,7 +62,7 @@ _EVENT = {
     "artifactId": _TEXT_OR_NULL,
     "final": _BOOLEAN,
 }
-ANSWER_EXAMPLE = {
+ANSWER_EXAMPLE: Json = {
     "text": "Paris.",
     "state": "completed",
     "taskId": "task-1",
