@@ -4,15 +4,13 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from aiohttp import web
-from aiohttp.test_utils import TestServer
+from aiohttp.test_utils import RawTestServer
 
 
 @asynccontextmanager
 async def serving(handler):
     """Gives the URL of a server that has one handler for everything."""
-    app = web.Application()
-    app.router.add_route("*", "/{path:.*}", handler)
-    async with TestServer(app) as server:
+    async with RawTestServer(handler) as server:
         yield str(server.make_url(""))
 
 

@@ -62,5 +62,7 @@ async def test_the_model_is_told_of_a_failure_that_retries_did_not_send_again(n8
 
     [told] = await told_by_tool(n8n, agent, version, [text])
 
-    assert "The agent gave up." in told
+    [error] = [item["error"] for item in json.loads(told)]
+    assert "The agent gave up." in error["message"]
+    assert error["retryable"] is False
     assert agent.runs(text) == 1

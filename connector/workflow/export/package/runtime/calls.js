@@ -9,12 +9,14 @@ const { post } = require("./service");
 const THIS_PROCESS = randomUUID();
 const calls = new WeakMap();
 
-/** Every try of a node gets the same item objects. Every try of a tool gets the same arguments, in a new item. */
+/** Every try of a node gets the same item objects. A tool's calls can share a run index, which is no key for them. */
 function callFor(n8n, form, item, index) {
-  const isTool = n8n.getNode().type.endsWith(`.${form.description.name}Tool`);
-  const identity = isTool ? item.json : item;
-  if (!calls.has(identity)) calls.set(identity, new Call(form, index, isTool ? randomUUID() : keyOf(n8n, index)));
-  return calls.get(identity);
+  if (!calls.has(item)) calls.set(item, new Call(form, index, isTool(n8n, form) ? randomUUID() : keyOf(n8n, index)));
+  return calls.get(item);
+}
+
+function isTool(n8n, form) {
+  return n8n.getNode().type.endsWith(`.${form.description.name}Tool`);
 }
 
 function keyOf(n8n, index) {
@@ -87,4 +89,4 @@ function mapValues(object, change) {
   return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value, name)]));
 }
 
-module.exports = { callFor };
+module.exports = { callFor, isTool };
