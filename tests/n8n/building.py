@@ -2,6 +2,7 @@
 
 import json
 from itertools import pairwise
+from uuid import uuid4
 
 from tests.support.paths import ROOT
 
@@ -33,6 +34,13 @@ def chain(*nodes):
     nodes = [node("Start", "n8n-nodes-base.manualTrigger", 1, {}), *nodes]
     connections = {source["name"]: link(target["name"]) for source, target in pairwise(nodes)}
     return {"nodes": nodes, "connections": connections, "settings": {"executionOrder": "v1"}}
+
+
+def behind_a_webhook(workflow):
+    """The workflow with a Webhook trigger in place of its manual one, so that it can be published."""
+    path = str(uuid4())
+    hook = node("Start", "n8n-nodes-base.webhook", 2, {"path": path}, webhookId=path)
+    return workflow | {"nodes": [hook if one["name"] == "Start" else one for one in workflow["nodes"]]}
 
 
 def with_texts(*texts):

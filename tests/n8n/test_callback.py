@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from tests.n8n.building import example, link, named, node
+from tests.n8n.building import behind_a_webhook, example, link, named, node
 from tests.n8n.stand_ins import Agent, serving
 from tests.support.n8n import wait_for
 
@@ -33,7 +33,8 @@ async def test_n8n_sleeps_until_the_answer_comes(n8n, service):
     assert len(agent.requests) == 1
 
 
-async def test_a_callback_that_comes_before_the_wait_node_is_not_lost(n8n, service, agent):
+@pytest.mark.parametrize(("published", "refusal"), [(True, "HTTP 409"), (False, "HTTP 500")])
+async def test_a_callback_that_comes_before_the_wait_node_is_not_lost(n8n, service, agent, published, refusal):
     async def hold_until_refused(request):
         while True:
             async with aiohttp.request("GET", f"{service.url}/v1/executions{request.path}") as reply:
@@ -46,9 +47,10 @@ async def test_a_callback_that_comes_before_the_wait_node_is_not_lost(n8n, servi
         workflow = handing_over(service, agent.url, "work 0.1")
         workflow["nodes"].append(node("Hold", "n8n-nodes-base.httpRequest", 4.2, {"url": f"={url}/{{{{ $json.id }}}}"}))
         workflow["connections"] |= {"Hand over": link("Hold"), "Hold": link("Wait")}
-        run = await to_thread(n8n.run, workflow)
+        execution = n8n.start_published(behind_a_webhook(workflow)) if published else n8n.start(workflow)
+        run = await to_thread(n8n.result, execution)
 
-    assert "409" in run.nodes["Hold"][0]["json"]["lastError"]
+    assert refusal in run.nodes["Hold"][0]["json"]["lastError"]
     assert run.items[0]["json"] == {"answer": "done", "state": "completed"}
 
 

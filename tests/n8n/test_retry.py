@@ -7,7 +7,19 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from tests.n8n.building import RETRY, chain, example, link, named, node, ours, send, values, with_texts
+from tests.n8n.building import (
+    RETRY,
+    behind_a_webhook,
+    chain,
+    example,
+    link,
+    named,
+    node,
+    ours,
+    send,
+    values,
+    with_texts,
+)
 from tests.n8n.stand_ins import serving
 from tests.support.agents import unique
 
@@ -22,6 +34,16 @@ def test_one_failing_item_does_not_run_the_others_again(n8n, agent, on_error):
 
     assert [agent.runs(text) for text in texts] == [1, 1, 1]
     assert "The agent gave up." in str(run.error or run.items)
+
+
+def test_nor_does_it_in_a_published_workflow(n8n, agent):
+    texts = [unique("hello"), unique("fail"), unique("work 0.2")]
+    batch = node("Batch", "n8n-nodes-base.code", 2, {"jsCode": f"return {with_texts(*texts)}"})
+
+    run = n8n.result(n8n.start_published(behind_a_webhook(chain(batch, ours(send(agent.url), **RETRY)))))
+
+    assert [agent.runs(text) for text in texts] == [1, 1, 1]
+    assert "The agent gave up." in run.error["message"]
 
 
 def test_nor_does_it_with_the_http_request_node(n8n, agent, service):

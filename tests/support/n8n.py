@@ -88,6 +88,16 @@ class N8n:
         path = f"/rest/workflows/{self.add_workflow(workflow | pinned)}/run"
         return self._call("POST", path, {"triggerToStartFrom": {"name": trigger}})["executionId"]
 
+    def start_published(self, workflow):
+        """Publishes the workflow and calls its Webhook trigger, as in production. Gives the execution's id."""
+        hook = next(node for node in workflow["nodes"] if node["type"].endswith(".webhook"))
+        added = self.add_workflow(workflow)
+        version = self._call("GET", f"/rest/workflows/{added}")["versionId"]
+        self._call("POST", f"/rest/workflows/{added}/activate", {"versionId": version})
+        wait_for(lambda: self._is_served(f"/webhook/{hook['parameters']['path']}"), "the workflow to be published")
+        query = urllib.parse.urlencode({"filter": json.dumps({"workflowId": added})})
+        return self._call("GET", f"/rest/executions?{query}")["results"][0]["id"]
+
     def status(self, execution):
         return self._call("GET", f"/rest/executions/{execution}")["status"]
 
@@ -109,6 +119,15 @@ class N8n:
         saved = self._call("POST", "/rest/credentials", {"name": "Under test", "type": kind, "data": data})
         credential = {"id": saved["id"], "name": saved["name"], "type": kind, "data": data}
         return self._call("POST", "/rest/credentials/test", {"credentials": credential})
+
+    def _is_served(self, path):
+        try:
+            self._request("GET", path)
+        except urllib.error.HTTPError as error:
+            if error.code == 404:
+                return False
+            raise
+        return True
 
     def _with_credential_ids(self, node):
         if "credentials" not in node:
@@ -206,14 +225,10 @@ def wait_for(condition, what):
 
 def _unflatten(table):
     """n8n stores an execution as a table, in which a string inside a list or an object is the index of its value."""
-
-    def entry(index):
-        value = table[index]
-        if isinstance(value, dict):
-            return {key: member(one) for key, one in value.items()}
-        return [member(one) for one in value] if isinstance(value, list) else value
-
-    def member(value):
-        return entry(int(value)) if isinstance(value, str) else value
-
-    return entry(0)
+    # In place, since an error can refer to itself.
+    for entry in table:
+        if isinstance(entry, dict | list):
+            for key, member in entry.items() if isinstance(entry, dict) else enumerate(entry):
+                if isinstance(member, str):
+                    entry[key] = table[int(member)]
+    return table[0]

@@ -115,7 +115,9 @@ def _choices(schema: NodeSchema) -> Iterator[Json]:
     has_resources = any(one["name"] == "resource" for one in schema.json["properties"])
     for (resource, _), operations in alike.items():
         show = {"resource": [resource]} if has_resources else {}
-        show["operation"] = [one.operation for one in operations]
+        # The editor drops a choice that the new resource lacks only if the resource alone shows the selector.
+        if not has_resources or len(operations) < sum(one.resource == resource for one in schema.operations.values()):
+            show["operation"] = [one.operation for one in operations]
         yield _choice(schema, operations[0].credentials) | {"displayOptions": {"show": show}}
 
 
