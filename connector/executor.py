@@ -151,7 +151,7 @@ class Executor:
         given = job.parameters
         if not isinstance(given, list):
             if not job.expressions:
-                resolved = _resolved(schema, given, job)
+                resolved = self._resolved(schema, given, job)
                 if isinstance(resolved, ConnectorError) and not job.continue_on_fail:
                     raise resolved
                 return [resolved] * len(job.items)
@@ -160,17 +160,28 @@ class Executor:
             raise invalid("parameters", f"is a list of {len(given)}, but there are {len(job.items)} items")
         if job.expressions:
             return [await self._evaluated(schema, one, job, index) for index, one in enumerate(given)]
-        return [_resolved(schema, one, job) for one in given]
+        return [self._resolved(schema, one, job) for one in given]
 
     async def _evaluated(self, schema: NodeSchema, given: Any, job: Job, index: int) -> dict[str, Any] | ConnectorError:
         from connector.expressions import Scope
 
         try:
-            return _resolved(schema, await self.evaluator.resolve(given, Scope(items=job.items, index=index)), job)
+            evaluated = await self.evaluator.resolve(given, Scope(items=job.items, index=index))
+            return self._resolved(schema, evaluated, job)
         except ConnectorError as error:
             if not job.continue_on_fail:  # at once, since each further item could use up its time limit too
                 raise _of_item(error, index, job) from None
             return error
+
+    def _resolved(self, schema: NodeSchema, given: Any, job: Job) -> dict[str, Any] | ConnectorError:
+        if not isinstance(given, Mapping):
+            return invalid("parameters", "must be an object, or a list of one object for each item")
+        try:
+            resolved = schema.resolve(given, saved=job.saved, defaults=job.defaults)
+        except ParameterError as error:
+            return invalid_all(error.problems)
+        self.limits.check_depth(resolved, "A parameter")  # JSON that came as text has only now been read
+        return resolved
 
     async def _each(self, job: Job, emit: Emit | None, record: Record | None) -> list[Outcome | None]:
         calls = await self.open(job, emit)
@@ -301,12 +312,3 @@ def _outlet(call: Call) -> _Outlet:
 
 def _of_item(error: ConnectorError, index: int, job: Job) -> ConnectorError:
     return amended(error, cause=f"Item {index}: {cause_of(error)}") if len(job.items) > 1 else error
-
-
-def _resolved(schema: NodeSchema, given: Any, job: Job) -> dict[str, Any] | ConnectorError:
-    if not isinstance(given, Mapping):
-        return invalid("parameters", "must be an object, or a list of one object for each item")
-    try:
-        return schema.resolve(given, saved=job.saved, defaults=job.defaults)
-    except ParameterError as error:
-        return invalid_all(error.problems)

@@ -7,6 +7,8 @@ from connector.errors import ConnectorError
 
 MEGABYTE = 1024 * 1024
 
+_CONTAINERS = frozenset({dict, list})
+
 
 @dataclass(frozen=True, slots=True)
 class Limits:
@@ -40,12 +42,16 @@ class Limits:
             )
 
     def check_depth(self, value: Any, what: str) -> None:
-        level = [value] if isinstance(value, dict | list) else []
+        level = {id(value): value} if type(value) in _CONTAINERS else {}
         for _ in range(self.max_depth):
             if not level:
                 return
-            members = (member for one in level for member in (one.values() if isinstance(one, dict) else one))
-            level = [member for member in members if isinstance(member, dict | list)]
+            level = {  # by identity, since a Python caller's value can hold itself
+                id(member): member
+                for one in level.values()
+                for member in (one.values() if type(one) is dict else one)
+                if type(member) in _CONTAINERS
+            }
         if level:
             raise self.too_deep(what)
 

@@ -14,6 +14,7 @@ _SURROGATE_ESCAPES = re.compile(
 )
 _SSE_FIELDS = (b":", b"id:", b"retry:")
 _SAMPLE_SIZE = 4096
+_LONG_TEXT = 64 * 1024
 
 
 class Decoder:
@@ -129,7 +130,8 @@ class Decoder:
             value = loads(text)
         except JSONDecodeError:
             return self._parse_leniently(text) if text.rstrip().endswith((b"}", b"]")) else []
-        if text.count(b"{") + text.count(b"[") > self._limits.max_depth:
+        # Counting brackets is the quicker check, unless the text is long.
+        if len(text) > _LONG_TEXT or text.count(b"{") + text.count(b"[") > self._limits.max_depth:
             self._limits.check_depth(value, "The agent's reply")
         return [value]
 

@@ -124,3 +124,17 @@ async def test_after_a_timeout_a_repeat_waits_for_the_same_task(start, executor,
 async def test_the_same_key_with_another_request_is_a_conflict(agent, executor):
     await executor.run(batch(agent.on("send", echo), "a", key="k"))
     assert (await failure(executor.run(batch(agent, "b", key="k")))).code == "conflict"
+
+
+def holding_itself():
+    value = []
+    value += [value, value]
+    return value
+
+
+@pytest.mark.parametrize(
+    ("data", "code"), [("[" * 201 + "]" * 201, "too_large"), (holding_itself(), "invalid_parameters")]
+)
+async def test_a_parameter_that_is_too_deep_is_refused_however_it_came(agent, executor, data, code):
+    error = await failure(executor.run(Job("a2a", {"agentUrl": agent.url, "data": data})))
+    assert (error.code, agent.seen) == (code, [])

@@ -1,5 +1,6 @@
 """What JSON-RPC and HTTP+JSON share: reading a reply, whatever it calls itself."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -40,6 +41,8 @@ class HttpResponses:
         while not self.ended:
             if self._fed == len(self._chunk):
                 self._chunk, self._fed = await self._reply.chunk(), 0
+            else:
+                await asyncio.sleep(0)  # other calls' turn
             start, self._fed = self._fed, self._chunk.find(b"\n", self._fed + _BATCH_BYTES) + 1 or len(self._chunk)
             values = self._decoder.feed(self._chunk[start : self._fed])
             if self._fed == len(self._chunk) and self._reply.at_end:
