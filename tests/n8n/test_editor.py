@@ -43,7 +43,7 @@ def choose(page, name, option):
     page.get_by_role("option", name=re.compile(f"^{option}")).click()
 
 
-def test_an_imported_example_runs_and_the_form_follows_the_resource(form, tmp_path):
+def test_an_imported_example_runs_a_failure_is_explained_and_the_form_follows_the_resource(form, tmp_path):
     form.get_by_test_id("node-execute-button").click()
     output = form.get_by_test_id("output-panel")
     expect(output).to_contain_text("Text: 10 words", timeout=PATIENCE_MS)
@@ -51,6 +51,12 @@ def test_an_imported_example_runs_and_the_form_follows_the_resource(form, tmp_pa
     expect(output).to_contain_text('"completed"', timeout=PATIENCE_MS)
     form.get_by_text("Node executed successfully").wait_for(state="hidden")
     form.screenshot(path=tmp_path / "n8n.png")
+
+    field(form, "taskId").locator("input").fill("absent")
+    field(form, "taskId").locator("input").blur()
+    form.get_by_test_id("node-execute-button").click()
+    expect(output).to_contain_text("code: ", timeout=PATIENCE_MS)
+    form.screenshot(path=tmp_path / "failure.png")
 
     choose(form, "credentialType", "Bearer Token")
     expect(form.get_by_text("Credential for A2A Bearer Token")).to_be_visible(timeout=PATIENCE_MS)

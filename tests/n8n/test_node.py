@@ -13,8 +13,9 @@ from connector.errors import ConnectorError, error_json
 from tests.n8n.building import chain, node, ours, send, values, with_texts
 from tests.n8n.stand_ins import Agent, serving
 from tests.support.agents import unique
+from tests.support.broker import Broker
 from tests.support.n8n import wait_for
-from tests.support.service import running_service
+from tests.support.service import SEND, running_service, service_process
 
 pytestmark = [pytest.mark.n8n, pytest.mark.usefixtures("service")]
 
@@ -56,6 +57,46 @@ def test_files_on_n8ns_disk_go_out_and_come_back(n8n, agent):
     returned = item["binary"][item["json"]["files"][0]["binaryPropertyName"]]
     assert "id" in returned
     assert {key: returned[key] for key in binary} == binary | {"data": content}
+
+
+def with_a_file(size):
+    binary = f"{{ data: Buffer.alloc({size}, 'a ').toString('base64'), fileName: 'Grüße.txt', mimeType: 'text/plain' }}"
+    return node(
+        "Make", "n8n-nodes-base.code", 2, {"jsCode": f"return [{{ json: {{}}, binary: {{ data: {binary} }} }}]"}
+    )
+
+
+def test_a_file_over_the_services_limit_is_refused_as_that(n8n, agent):
+    with service_process("--max-megabytes", "1") as small:
+        n8n.add_credential("Small", "a2aConnectorApi", {"baseUrl": small.url})
+        call = ours({"agentUrl": agent.url, "includeFiles": True}, connector="Small")
+        error = n8n.run(chain(with_a_file(20_000_000), call)).error
+
+    assert error["description"] == "code: too_large"
+    assert "--max-megabytes" in error["message"]
+
+
+def test_the_http_request_node_sends_a_file_as_form_data(n8n, service):
+    fields = [
+        {"name": "agentUrl", "value": service.demo_url},
+        {"name": "message", "value": "/csv"},
+        {"parameterType": "formBinaryData", "name": "any", "inputDataFieldName": "data"},
+    ]
+    body = {"sendBody": True, "contentType": "multipart-form-data", "bodyParameters": {"parameters": fields}}
+    post = node("Post", "n8n-nodes-base.httpRequest", 4.2, {"method": "POST", "url": service.url + SEND, **body})
+
+    [item] = n8n.run(chain(with_a_file(6), post)).items
+
+    assert item["json"]["text"].startswith("Grüße.txt: 6 bytes, 3 words")
+    assert base64.b64decode(item["json"]["files"][0]["data"]) == b"word,count\na,3\n"
+
+
+async def test_the_agenthub_node_gets_a_workers_answer(n8n):
+    async with Broker() as broker:
+        parameters = {"operation": "send", "brokerUrl": broker.address, "message": "hello", "taskType": "echo"}
+        run = await to_thread(n8n.run, chain(ours(parameters, kind="agentHub")))
+
+    assert values(run.items, "text") == ["hello"]
 
 
 def test_a_field_behind_a_switch_that_an_expression_turns_off_is_ignored(n8n, agent):
