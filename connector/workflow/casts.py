@@ -63,6 +63,13 @@ def as_object(value: Any) -> dict[str, Any]:
     return parsed
 
 
+def as_item(value: Any, name: str) -> dict[str, Any]:
+    """An item's json is always an object: a list's members go under their indexes, and a plain value under `name`."""
+    if isinstance(value, list):
+        return {str(index): member for index, member in enumerate(value)}
+    return value if isinstance(value, dict) else {name: value}
+
+
 CASTS: dict[str, Callable[[Any], Any]] = {
     "string": as_string,
     "number": as_number,

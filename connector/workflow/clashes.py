@@ -19,8 +19,8 @@ class Clashes:
         self._deep = form.choice("mergeMode", "deepMerge", "shallowMerge") == "deepMerge"
         self._keeps_filled = form.flag("overrideEmpty")
 
-    def give(self, turn: Turn, row: Sequence[Traced | None]) -> None:
-        """`row` has an item or None for each input."""
+    def give(self, turn: Turn, row: Sequence[Traced | None], also: dict[str, Any] | None = None) -> None:
+        """`row` has an item or None for each input. `also` are fields to add as they are."""
         present = [(number, one) for number, one in enumerate(row) if one]
         json: dict[str, Any] = {}
         binary: dict[str, Any] = {}
@@ -28,7 +28,7 @@ class Clashes:
             fields = one.item["json"]
             json = self._merged(json, with_suffix(fields, number) if self.suffixes else fields)
             binary |= one.item.get("binary", {})
-        turn.give(json, [one for _, one in present], binary)
+        turn.give(json | (also or {}), [one for _, one in present], binary)
 
     def _merged(self, older: dict[Any, Any], newer: dict[Any, Any]) -> dict[Any, Any]:
         return older | {key: self._member(older[key], value) if key in older else value for key, value in newer.items()}

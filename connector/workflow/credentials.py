@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from connector.errors import invalid
-from connector.net.credentials import Credentials
+from connector.net.credentials import Credential, Credentials
 from node_schema import NodeSchema
 
 
@@ -15,7 +15,7 @@ class Keyring:
         self._stored = stored
         self._given = given or {}
 
-    def find(self, reference: Any, schema: NodeSchema, usual_type: str | None = None) -> Any:
+    def find(self, reference: Any, schema: NodeSchema, usual_type: str | None = None) -> Credential | None:
         """`reference` is `{id, name}`, or in older files the name alone."""
         name = reference.get("name") or reference.get("id") if isinstance(reference, Mapping) else reference
         if not isinstance(name, str):
@@ -23,6 +23,9 @@ class Keyring:
         if name not in self._given and name not in self._stored:
             raise invalid("", f"needs the credential {name!r}: give one of that name, as with --credentials")
         entry = self._given.get(name, name)
-        entry = {"type": usual_type, **entry} if isinstance(entry, Mapping) else entry
-        self._stored.resolve(entry, schema)
-        return entry
+        if not isinstance(entry, Mapping):
+            return self._stored.resolve(entry, schema)
+        entry = {"type": usual_type, **entry}
+        if "origins" in entry:
+            return Credentials({name: entry}).resolve(name, schema)
+        return self._stored.resolve(entry, schema)

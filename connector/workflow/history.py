@@ -25,19 +25,25 @@ class Traced:
     node: str
     index: int
     parents: tuple[Traced, ...] = field(repr=False)
+    input: int = 0
+    """Of the node that takes it."""
+
+    @property
+    def paired_item(self) -> dict[str, int]:
+        return {"item": self.index, "input": self.input} if self.input else {"item": self.index}
 
     def ancestor(self, node: str) -> Item:
-        found, waiting, seen = [], [self], {self}
+        found, waiting, seen = {}, [self], {self}
         for one in waiting:
             if one.node == node:
-                found.append(one.item)
+                found[id(one.item)] = one.item
             else:
                 waiting += [parent for parent in one.parents if parent not in seen]
                 seen.update(one.parents)
         if len(found) != 1:
             problem = f"this item comes from {'several items' if found else 'no item'} of the node {node!r}"
             raise invalid("", problem, "Use .first(), .last() or .all() in place of .item.")
-        return found[0]
+        return found.popitem()[1]
 
 
 Outputs = list[list[Traced]]

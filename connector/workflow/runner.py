@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -62,7 +63,7 @@ class _Run:
         while due := self._order.next():
             step = self._plan.steps[due.node.name]
             inputs = _inputs(due, step)
-            if any(inputs) and step.can_run(inputs):
+            if (any(inputs) if self._plan.workflow.depth_first else inputs[0]) and step.can_run(inputs):
                 await self._run(due.node, inputs, due.deliveries[min(due.deliveries)])
             await asyncio.sleep(0)  # most steps never wait, and other calls need their turn
 
@@ -97,7 +98,10 @@ class _Run:
 
 
 def _inputs(due: Due, step: Step) -> Outputs:
-    return [due.deliveries[number].items if number in due.deliveries else [] for number in range(step.inputs)]
+    inputs: Outputs = [[] for _ in range(step.inputs)]
+    for number, (_, _, items) in due.deliveries.items():
+        inputs[number] = [replace(one, input=number) for one in items] if number else items
+    return inputs
 
 
 async def _with_settings(step: Step, turn: Turn) -> None:

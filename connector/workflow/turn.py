@@ -53,13 +53,17 @@ class Turn:
 
     def give(self, json: Any, parents: Iterable[Traced], binary: dict[str, Any] | None = None, output: int = 0) -> None:
         parents = tuple(parents)
-        if self.node.on_error == ERROR_OUTPUT and not self.node.disabled and _is_failure(json):
+        if self.diverts(json):
             output, json = -1, parents[0].item["json"] | json if parents else json
         self.add(json, parents, binary, output)
 
+    def diverts(self, json: Any) -> bool:
+        """Whether the item leaves by the error output."""
+        return self.node.on_error == ERROR_OUTPUT and not self.node.disabled and _is_failure(json)
+
     def add(self, json: Any, parents: tuple[Traced, ...], binary: dict[str, Any] | None, output: int) -> None:
         item: Item = {"json": json, "binary": binary} if binary else {"json": json}
-        if pairs := [self._pair(parent) for parent in parents]:
+        if pairs := [parent.paired_item for parent in parents]:
             item["pairedItem"] = pairs if pairs[1:] else pairs[0]
         given = self.outputs[output]
         self.executor.limits.check_item_count(len(given) + 1)
@@ -92,11 +96,6 @@ class Turn:
             yield number == self.node.tries
             if number < self.node.tries:
                 await asyncio.sleep(self.node.seconds_between_tries)
-
-    def _pair(self, parent: Traced) -> dict[str, int]:
-        inputs = (number for number, one in enumerate(self.inputs) if parent in one[parent.index : parent.index + 1])
-        number = next(inputs, 0)
-        return {"item": parent.index, "input": number} if number else {"item": parent.index}
 
     def output(self, node: str, branch: int | None = None, run: int | None = None) -> Sequence[Item]:
         if (node, branch, run) not in self._outputs_seen:

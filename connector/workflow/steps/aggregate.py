@@ -6,6 +6,7 @@ from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, is_nullish
 from connector.workflow.fields import get_field, names_in, with_field
 from connector.workflow.form import Form, Value
+from connector.workflow.history import Traced
 from connector.workflow.steps.base import Step
 from connector.workflow.turn import Current, Turn
 
@@ -26,20 +27,27 @@ class Aggregate(Step):
         self._merges_lists = options.flag("mergeLists")
         self._keeps_missing = options.flag("keepMissing")
         self._keeps_binaries = options.flag("includeBinaries")
-        self._only_unique = options.flag("keepOnlyUnique")
+        if options.flag("keepOnlyUnique"):
+            options.unsupported("keepOnlyUnique")
         if not self._whole and not self._fields:
             form.invalid("fieldsToAggregate", "names no field")
 
     async def run(self, turn: Turn) -> None:
-        json = await (self._whole_items if self._whole else self._single_fields)(turn.at(0))
-        turn.give(json, turn.input, self._binaries(turn) if self._keeps_binaries else None)
+        first, parents = turn.at(0), turn.input
+        if self._whole:
+            kept = await self._whole_items(first)
+            json, parents = {await first.text(self._destination): list(kept.values())}, list(kept)
+        else:
+            json = await self._single_fields(first)
+        turn.give(json, parents, self._binaries(turn) if self._keeps_binaries else None)
 
-    async def _whole_items(self, first: Current) -> Any:
-        values = [one.item["json"] for one in first.turn.input]
+    async def _whole_items(self, first: Current) -> dict[Traced, Any]:
+        values = {one: one.item["json"] for one in first.turn.input}
         if self._include != "allFields" and (names := set(names_in(await first.value(self._names)))):
             wanted = self._include == "specifiedFields"
-            values = [{key: one for key, one in json.items() if (key in names) == wanted} for json in values]
-        return {await first.text(self._destination): [json for json in values if json]}
+            for one, json in values.items():
+                values[one] = {key: value for key, value in json.items() if (key in names) == wanted}
+        return {one: json for one, json in values.items() if json}
 
     async def _single_fields(self, first: Current) -> Any:
         json: Any = {}
@@ -69,11 +77,7 @@ class Aggregate(Step):
         """A name that is taken gets the next free number."""
         binaries: dict[str, Any] = {}
         numbers: dict[str, int] = {}
-        seen = set()
         for name, file in (pair for one in turn.input for pair in one.item.get("binary", {}).items()):
-            if self._only_unique and (file.get("mimeType"), file["data"]) in seen:
-                continue
-            seen.add((file.get("mimeType"), file["data"]))
             key = name
             while key in binaries:
                 numbers[name] = numbers.get(name, 0) + 1

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from connector.errors import ConnectorError, cause_of
 from connector.expressions.engine import require_engine
 from connector.expressions.evaluator import check_source
 from connector.items import read_items
 from connector.workflow.form import Form
 from connector.workflow.history import Traced
-from connector.workflow.steps.base import EachItem
+from connector.workflow.steps.base import EachItem, stops_the_run
 from connector.workflow.turn import Current, Turn
 
 
@@ -28,9 +29,18 @@ class Code(EachItem):
         if self._each:
             await super().run(turn)
             return
-        returned = await self._call(turn.at(0))
+        try:
+            returned = await self._call(turn.at(0))
+        except ConnectorError as error:
+            if not turn.continues or stops_the_run(error):
+                raise
+            returned = [({"json": {"error": cause_of(error)}}, None)]
         for position, (item, pairing) in enumerate(returned):
-            turn.give(item["json"], _parents(turn.input, pairing, position, len(returned)), item.get("binary"))
+            if pairing is None and turn.diverts(item["json"]):
+                parents = []  # n8n guesses only after it has picked out the failures
+            else:
+                parents = _parents(turn.input, pairing, position, len(returned))
+            turn.give(item["json"], parents, item.get("binary"))
 
     async def run_item(self, current: Current) -> None:
         for item, _ in await self._call(current):

@@ -1,11 +1,12 @@
 """The first version of Merge, whose modes have other names and never merge deeply."""
 
+from collections.abc import Iterable
 from itertools import product, zip_longest
 
 from connector.expressions.values import is_nullish, to_text
 from connector.workflow.fields import get_field
 from connector.workflow.form import Form
-from connector.workflow.history import Outputs, Traced
+from connector.workflow.history import Traced
 from connector.workflow.steps.base import Step
 from connector.workflow.turn import Turn
 
@@ -23,21 +24,18 @@ class FirstMerge(Step):
         self._keys = [(form.required if self._mode in _BY_KEY else form.value)(f"propertyName{side}") for side in "12"]
         form.choice("overwrite", "always")
 
-    def can_run(self, inputs: Outputs) -> bool:
-        return all(inputs)
-
     async def run(self, turn: Turn) -> None:
         first, second = turn.inputs
         if self._mode in ("append", "passThrough"):
             turn.pass_on(first + second if self._mode == "append" else turn.inputs[self._passed])
         elif self._mode == "wait":
-            turn.give({}, first + second)
+            turn.give({}, first)
         elif self._mode in _BY_KEY:
             await self._by_key(turn)
         else:
             for left, right in product(first, second) if self._mode == "multiplex" else zip_longest(first, second):
                 if (left and right) or self._join == "outer" or (left and self._join == "left"):
-                    _give_joined(turn, left, right)
+                    _give_joined(turn, filter(None, (left, right)), left, right)
 
     async def _by_key(self, turn: Turn) -> None:
         names = [await turn.at(0).text(key) for key in self._keys]
@@ -46,7 +44,7 @@ class FirstMerge(Step):
         for one in turn.inputs[0]:
             other = seconds.get(_key(one, names[0]))
             if self._mode == "mergeByKey":
-                _give_joined(turn, one, other)
+                _give_joined(turn, [one], one, other)
             elif bool(other) == (self._mode == "keepKeyMatches"):
                 turn.pass_on([one])
 
@@ -56,7 +54,7 @@ def _key(one: Traced, name: str) -> str | None:
     return None if is_nullish(value) or isinstance(value, dict | list) else to_text(value)
 
 
-def _give_joined(turn: Turn, *row: Traced | None) -> None:
+def _give_joined(turn: Turn, parents: Iterable[Traced], *row: Traced | None) -> None:
     items = [one for one in row if one]
     json = {key: value for one in items for key, value in one.item["json"].items()}
-    turn.give(json, items, {name: file for one in items for name, file in one.item.get("binary", {}).items()})
+    turn.give(json, parents, {name: file for one in items for name, file in one.item.get("binary", {}).items()})

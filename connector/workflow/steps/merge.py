@@ -60,7 +60,8 @@ class Merge(Step):
 
     async def run(self, turn: Turn) -> None:
         everything = [one for items in turn.inputs for one in items]
-        if self._mode == "append":
+        lacks_partner = self._mode == "combineByPosition" and self.version < 3 and not all(turn.inputs)
+        if self._mode == "append" or lacks_partner:
             turn.pass_on(everything)
         elif self._mode == "chooseBranch" and self._chosen is not None:
             turn.pass_on(turn.inputs[self._chosen])
@@ -75,7 +76,9 @@ class Merge(Step):
         if self._mode == "combineByPosition":
             for row in zip_longest(*turn.inputs):
                 if self._unpaired or all(row):
-                    self._clashes.give(turn, row)
+                    # From version 3, n8n keeps the last input's fields under their own names as well.
+                    last = row[-1] if self._clashes.suffixes and self.version >= 3 else None
+                    self._clashes.give(turn, row, last and last.item["json"])
         elif self._clashes.preferred == 0:  # n8n then takes the second input's items in turn
             for second, first in product(*reversed(turn.inputs)):
                 self._clashes.give(turn, (first, second))

@@ -4,6 +4,7 @@ from typing import Any
 
 import orjson
 
+from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, to_json
 from connector.workflow.clashes import Clashes, with_suffix
 from connector.workflow.fields import get_field, names_in
@@ -35,7 +36,10 @@ class ByFields:
             options.unsupported("fuzzyCompare")
 
     async def run(self, turn: Turn) -> None:
-        pairs = self._matches(turn, await self._names(turn))
+        names = await self._names(turn)
+        if turn.node.version == 2:
+            self._require_fields(turn, names)
+        pairs = self._matches(turn, names)
         matched = {one for pair in pairs for one in enumerate(pair)}
         if self._join != "keepNonMatches" and self._only is None:
             for pair in pairs:
@@ -51,7 +55,7 @@ class ByFields:
             json = one.item["json"]
             if all(turn.inputs) and self._join == "keepNonMatches" and self._only is None:
                 json = json | {"_source": f"input{side + 1}"}
-            elif all(turn.inputs) and self._join in _ENRICHED and self._clashes.suffixes:
+            elif all(turn.inputs) and self._join != "keepNonMatches" and self._clashes.suffixes:
                 json = with_suffix(json, side)
             turn.give(json, [one], one.item.get("binary"))
 
@@ -60,6 +64,12 @@ class ByFields:
         if self._shared:
             return [names_in(await first.text(self._shared))] * 2
         return [[await first.text(pair[side]) for pair in self._pairs] for side in (0, 1)]
+
+    def _require_fields(self, turn: Turn, names: list[list[str]]) -> None:
+        for side, items in enumerate(turn.inputs):
+            for name in names[side]:
+                if all(self._key(one, [name]) is None for one in items):
+                    raise invalid("mergeByFields", f"no item of input {side + 1} has the field {name!r}")
 
     def _matches(self, turn: Turn, names: list[list[str]]) -> list[tuple[Traced, Traced]]:
         seconds: dict[bytes | None, list[Traced]] = {}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from connector.errors import ConnectorError, invalid
+from connector.net.credentials import Credential
 from connector.workflow.form import Form
 from connector.workflow.steps.ours import OurNode
 from node_schema import NodeSchema, Operation
@@ -28,7 +29,7 @@ class OlderNode(OurNode):
             saved[OPTIONS] = {name: value for name, value in options.items() if name != "includeMetadata"}
         return saved
 
-    def credential(self, form: Form, operation: Operation) -> Any:
+    def credential(self, form: Form, operation: Operation) -> Credential | None:
         """It demanded one for every resource, but never sent it to an agent."""
         if operation.routing is None:
             return None

@@ -7,6 +7,7 @@ from connector.errors import ConnectorError, error_json, invalid
 from connector.expressions.template import expressions_in, is_expression
 from connector.expressions.values import encode
 from connector.jobs import DEFAULT_CONCURRENCY, Job, Outcome
+from connector.net.credentials import Credential
 from connector.workflow.form import Form, Value
 from connector.workflow.steps.base import Step
 from connector.workflow.turn import Current, Turn
@@ -47,7 +48,7 @@ class OurNode(Step):
     def saved(self, form: Form) -> Mapping[str, Any]:
         return form.node.parameters
 
-    def credential(self, form: Form, operation: Operation) -> Any:
+    def credential(self, form: Form, operation: Operation) -> Credential | None:
         """The exported node has a selector for it. A workflow written by hand may simply list one."""
         required = next((use["name"] for use in operation.credentials if use.get("required")), None)
         choice = form.fixed("credentialType", "") or ("stored" if "credential" in form else required)

@@ -4,6 +4,7 @@ from typing import Any
 
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED
+from connector.workflow.casts import as_item
 from connector.workflow.fields import get_field, names_in, with_field
 from connector.workflow.form import Form
 from connector.workflow.steps.base import Step
@@ -41,7 +42,7 @@ class SplitOut(Step):
             json: dict[str, Any] = {}
             for name, members in columns.items():
                 if row < len(members):
-                    json |= _as_item(members[row], name) if as_items else {targets[name]: members[row]}
+                    json |= as_item(members[row], name) if as_items else {targets[name]: members[row]}
             json = json | others if self._include == "selectedOtherFields" else others | json
             current.give(json, files[row] if row < len(files) else current.binary if self._keeps_binary else None)
 
@@ -63,9 +64,3 @@ class SplitOut(Step):
         for name in split:
             json = with_field(json, name, UNDEFINED, self._dots)
         return json
-
-
-def _as_item(member: Any, name: str) -> dict[str, Any]:
-    if isinstance(member, list):
-        return {str(index): value for index, value in enumerate(member)}
-    return member if isinstance(member, dict) else {name: member}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from connector.errors import invalid
+from connector.errors import ConnectorError, cause_of, invalid
 from connector.workflow.conditions import Condition, read_conditions
 from connector.workflow.first_conditions import DEFAULTS, Comparison
 from connector.workflow.form import Form
@@ -68,6 +68,9 @@ class Switch(EachItem):
     async def run_item(self, current: Current) -> None:
         for output in await self._outputs_for(current):
             current.pass_on(output)
+
+    def give_failure(self, current: Current, error: ConnectorError) -> None:
+        current.turn.give({"error": cause_of(error)}, [])
 
     async def _outputs_for(self, current: Current) -> list[int]:
         if self._computed:

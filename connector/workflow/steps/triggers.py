@@ -36,7 +36,7 @@ class ExecuteWorkflowTrigger(Trigger):
             await super().run(turn)
             return
         for current in turn.each():
-            current.give({name: current.json.get(name) for name in self._fields})
+            current.give({name: current.json.get(name) for name in self._fields}, current.binary)
 
 
 def _declared_fields(form: Form, source: str) -> list[str]:

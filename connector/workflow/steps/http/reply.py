@@ -1,6 +1,7 @@
 """A reply as the items that n8n makes of it."""
 
 import codecs
+import re
 from email.message import Message
 from http import HTTPStatus
 from typing import Any
@@ -11,12 +12,14 @@ from connector.errors import ConnectorError
 from connector.items import OCTET_STREAM, Item
 from connector.net.http import Reply
 from connector.net.urls import shown
+from connector.workflow.casts import as_item
 from connector.workflow.steps.http.settings import Settings
 from connector.workflow.turn import Current
 
-_FILE_TYPES = ("image/", "audio/", "video/", "application/vnd.")
-_APPLICATION_FILES = (
-    "epub+zip gzip java-archive msword octet-stream ogg pdf rtf x-7z-compressed x-bzip x-bzip2 x-tar zip"
+_FILE_TYPE = re.compile(
+    r"(image|audio|video)/"
+    r"|application/(octet-stream|pdf|msword|g?zip|epub|x-(7z|bzip|cdf|tar))"
+    r"|application/vnd\.(amazon|ms-|oasis|openxml|rar|visio)"
 )
 
 
@@ -33,19 +36,18 @@ def items_of(settings: Settings, current: Current, reply: Reply, body: bytes) ->
         return [{"json": facts or current.json, "binary": current.binary | {settings.reply_field: file}}]
     text = _decoded(body, described.get_content_charset("utf-8"))
     if kind == "text":
-        return [{"json": {settings.reply_field: text} | facts if text or facts else {}}]
+        return [{"json": ({settings.reply_field: text} if text else {}) | facts}]
     value = _parsed(text, reply, lenient=settings.never_error)
     if settings.full_reply:
         return [{"json": {"body": value} | facts}]
     values = value if isinstance(value, list) and settings.splits_lists else [value]
-    return [{"json": one if isinstance(one, dict) else {settings.reply_field: one}} for one in values]
+    return [{"json": as_item({} if one is None else one, settings.reply_field)} for one in values]
 
 
 def _kind_of(mime_type: str) -> str:
     if mime_type == "application/json":
         return "json"
-    is_file = mime_type.removeprefix("application/") in _APPLICATION_FILES.split()
-    return "file" if is_file or (mime_type.startswith(_FILE_TYPES) and not mime_type.endswith("json")) else "text"
+    return "file" if _FILE_TYPE.match(mime_type) else "text"
 
 
 def _facts(reply: Reply) -> dict[str, Any]:

@@ -179,10 +179,9 @@ def _credential(form: Form, kind: str | None) -> Credential | None:
     """n8n's credential only lends its name. What is sent follows from the type of ours."""
     if kind is None:
         return None
-    executor, schema = form.setup.executor, form.setup.executor.registry.schema("a2a")
+    schema = form.setup.executor.registry.schema("a2a")
     with form.setup.findings.caught(form.node.name):
-        entry = form.setup.keyring.find(form.node.credentials.get(kind), schema, _GENERIC_TYPES.get(kind))
-        credential = executor.credentials.resolve(entry, schema)
+        credential = form.setup.keyring.find(form.node.credentials.get(kind), schema, _GENERIC_TYPES.get(kind))
         if credential is None or credential.type not in _GENERIC_TYPES.values():
             raise invalid("", f"needs a credential of one of the types {', '.join(_GENERIC_TYPES.values())}")
         return credential
