@@ -12,7 +12,7 @@ from connector.executions.config import Config
 from connector.executions.host import Host
 from connector.executor import Executor
 from connector.net.urls import parse_url
-from connector.service.bodies import idempotency_key, read_json
+from connector.service.bodies import idempotency_key, read_body
 from connector.service.execution_models import ExecutionBody, ListQuery, WaitQuery
 from connector.service.replies import json_reply
 from connector.service.settings import Settings
@@ -66,7 +66,7 @@ async def _executions(request: web.Request) -> Executions:
 
 @routes.post("/v1/executions")
 async def submit(request: web.Request) -> web.Response:
-    body = ExecutionBody.read(await read_json(request))
+    body = await read_body(request, ExecutionBody)
     job = body.job(body.node, idempotency_key(request))
     accepted = await (await _executions(request)).submit(job, body.callback)
     reply = json_reply(accepted, 202)
