@@ -55,8 +55,7 @@ def test_an_imported_example_runs_a_failure_is_explained_and_the_form_follows_th
     field(form, "taskId").locator("input").fill("absent")
     field(form, "taskId").locator("input").blur()
     form.get_by_test_id("node-execute-button").click()
-    expect(output).to_contain_text("code: ", timeout=PATIENCE_MS)
-    form.screenshot(path=tmp_path / "failure.png")
+    expect(output).to_contain_text("Task not found: absent", timeout=PATIENCE_MS)
 
     choose(form, "credentialType", "Bearer Token")
     expect(form.get_by_text("Credential for A2A Bearer Token")).to_be_visible(timeout=PATIENCE_MS)

@@ -80,7 +80,7 @@ def comparable(nodes):
         files = {
             name: (file["fileName"], file["mimeType"], file["data"]) for name, file in one.get("binary", {}).items()
         }
-        return json.loads(_DIFFERS_EACH_RUN.sub("*", json.dumps(one["json"]))), files
+        return json.loads(_DIFFERS_EACH_RUN.sub("*", json.dumps(one["json"]))), files, one["pairedItem"]
 
     return {name: [item(one) for one in items] for name, items in nodes.items()}
 

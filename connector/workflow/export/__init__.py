@@ -46,7 +46,7 @@ def export_n8n(schemas: Iterable[NodeSchema], directory: str | os.PathLike[str])
 
 def _sources(schemas: Iterable[NodeSchema]) -> dict[str, str]:
     """The generated files by path."""
-    sources = {}
+    sources: dict[str, str] = {}
     for schema in schemas:
         sources |= _source("nodes", "node", schema.name, node_form(schema))
         for form in credential_forms(schema):

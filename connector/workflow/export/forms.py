@@ -48,7 +48,7 @@ def node_form(schema: NodeSchema) -> Json:
         for name, one in kept_in_n8n.items()
     ]
     description = {
-        **{key: declared[key] for key in ("name", "displayName", "version", "subtitle") if key in declared},
+        **{key: value for key, value in declared.items() if key in ("name", "displayName", "version", "subtitle")},
         "description": declared.get("description", ""),
         "icon": "file:icon.svg",
         "group": declared.get("group") or ["transform"],
