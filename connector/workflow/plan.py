@@ -35,6 +35,8 @@ def plan_run(executor: Executor, document: Any, credentials: Any) -> Plan:
     elif starts[1:] and steps.keys() == workflow.nodes.keys():
         names = ", ".join(repr(node.name) for node in starts)
         findings.invalid("workflow", f"could start from any of {names}: disable all but one, or add a Manual Trigger")
+    if not workflow.depth_first:
+        _refuse_pulled_branches(workflow, steps, starts, findings)
     findings.raise_any()
     return Plan(workflow, steps, starts[0])
 
@@ -58,6 +60,21 @@ def _step(node: Node, setup: Setup) -> Step | None:
         if link.input >= step.inputs:
             form.invalid("", f"has no input {link.input}, to which {link.source!r} is connected")
     return step
+
+
+def _refuse_pulled_branches(workflow: Workflow, steps: dict[str, Step], starts: list[Node], findings: Findings) -> None:
+    """In the older order, a Merge makes n8n run a branch that nothing leads to. We would leave its items out."""
+    reached = [node.name for node in starts]
+    seen = set(reached)
+    for name in reached:
+        targets = {link.target for link in workflow.nodes[name].outgoing} - seen
+        reached += targets
+        seen |= targets
+    for name, step in steps.items():
+        for link in workflow.nodes[name].incoming if name in seen and step.inputs > 1 else ():
+            if link.source not in seen:
+                problem = f"is fed by {link.source!r}, which the trigger does not lead to: connect it"
+                findings.unsupported(name, problem)
 
 
 def _starts(workflow: Workflow, steps: dict[str, Step]) -> list[Node]:

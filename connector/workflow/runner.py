@@ -63,9 +63,15 @@ class _Run:
         while due := self._order.next():
             step = self._plan.steps[due.node.name]
             inputs = _inputs(due, step)
-            if (any(inputs) if self._plan.workflow.depth_first else inputs[0]) and step.can_run(inputs):
+            if self._has_items(due.node, inputs) and step.can_run(inputs):
                 await self._run(due.node, inputs, due.deliveries[min(due.deliveries)])
             await asyncio.sleep(0)  # most steps never wait, and other calls need their turn
+
+    def _has_items(self, node: Node, inputs: Outputs) -> bool:
+        """In the older order, a node does not run once it is known that its first input gets nothing."""
+        if inputs[0] or self._plan.workflow.depth_first:
+            return any(inputs)
+        return any(inputs) and not any(link.source in self._history.runs for link in node.incoming if not link.input)
 
     async def _run(self, node: Node, inputs: Outputs, delivery: Delivery | None) -> None:
         self._last, step, history = node, self._plan.steps[node.name], self._history

@@ -7,7 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 PAGES = {
-    "object": ("application/json", '{"json": {"é": 1}, "binary": 2}'),
+    "object": ("application/json", '{"json":{"é":1},"binary":2}'),
     "list": ("application/json", '[{"id": 1}, {"id": 2}]'),
     "empty-list": ("application/json", "[]"),
     "scalars": ("application/json", '[1, "two"]'),

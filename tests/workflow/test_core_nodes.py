@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from tests.workflow.building import core, values, workflow
 from tests.workflow.cases import CASES
+from tests.workflow.cases.merging import INPUTS, by_way_of_others
 from tests.workflow.comparing import RECORDING, in_order, in_our_runner
 
 FROM_N8N = json.loads(RECORDING.read_bytes())
@@ -13,3 +15,14 @@ FROM_N8N = json.loads(RECORDING.read_bytes())
 @pytest.mark.parametrize("name", CASES)
 async def test_the_items_are_those_that_n8n_gave(connector, name):
     assert in_order(await in_our_runner(connector, name)) == in_order(FROM_N8N[name])
+
+
+@pytest.mark.parametrize("inputs", INPUTS)
+async def test_in_the_older_order_too_a_branch_without_items_does_not_run(connector, inputs):
+    """n8n would run it with one empty item, and so send a message that the If has ruled out."""
+    assert values((await connector.run_workflow(by_way_of_others("v0"), INPUTS[inputs]))["items"]) == INPUTS[inputs]
+
+
+async def test_in_the_older_order_a_merge_is_not_left_without_a_branch_that_n8n_would_pull_in(failure):
+    error = await failure(workflow([core("noOp"), core("merge")], "Start > merge", "noOp > 1:merge", order="v0"))
+    assert (error.code, "merge: is fed by 'noOp'" in error.message) == ("unsupported", True)

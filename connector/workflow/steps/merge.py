@@ -78,7 +78,7 @@ class Merge(Step):
                 if self._unpaired or all(row):
                     # From version 3, n8n keeps the last input's fields under their own names as well.
                     last = row[-1] if self._clashes.suffixes and self.version >= 3 else None
-                    self._clashes.give(turn, row, last and last.item["json"])
+                    self._clashes.give(turn, row, last.item["json"] if last else None)
         elif self._clashes.preferred == 0:  # n8n then takes the second input's items in turn
             for second, first in product(*reversed(turn.inputs)):
                 self._clashes.give(turn, (first, second))

@@ -57,8 +57,9 @@ CLASHES = [
     combine("Suffix", "combineByPosition", includeUnpaired=True, **clash(resolveClash="addSuffix")),
     combine("All, prefer 1", "combineAll", **clash(resolveClash="preferInput1")),
     combine("All, suffix", "combineAll", **clash(resolveClash="addSuffix")),
-    by_id("Shallow", clash(resolveClash="preferLast", mergeMode="shallowMerge")),
-    by_id("Filled", clash(resolveClash="preferLast", overrideEmpty=True)),
+    combine("Deep", "combineByPosition"),
+    combine("Shallow", "combineByPosition", **clash(resolveClash="preferLast", mergeMode="shallowMerge")),
+    combine("Filled", "combineByPosition", **clash(resolveClash="preferLast", overrideEmpty=True)),
     by_id("First match", {"multipleMatches": "first"}),
     *(by_id(f"{join}, suffix", clash(resolveClash="addSuffix"), joinMode=join) for join in JOINS[2:]),
     core("merge", "Other names", mode="combine", advanced=True, mergeByFields=pairs("info.x", "id")),
@@ -91,16 +92,12 @@ CASES = {
         for name, merges in {"current": CURRENT, "second": SECOND, "first": FIRST}.items()
         for inputs, rows in INPUTS.items()
     },
-    "clashes": (merging(*CLASHES), ROWS),
+    "clashes": (merging(*CLASHES), [*ROWS[:2], *ROWS[3:], ROWS[2]]),
     **{
         f"older order, {inputs}": (merging(CURRENT[0], SECOND[5], FIRST[0], order="v0"), rows)
         for inputs, rows in INPUTS.items()
     },
-    **{
-        f"a branch not taken, {order}, {inputs}": (by_way_of_others(order), rows)
-        for order in ("v0", "v1")
-        for inputs, rows in INPUTS.items()
-    },
+    **{f"a branch not taken, {inputs}": (by_way_of_others("v1"), rows) for inputs, rows in INPUTS.items()},
     "three inputs": (
         workflow(
             [core("noOp", "Other"), core("merge", "Three", numberInputs=3), core("merge", "Gap", numberInputs=3)],
