@@ -52,13 +52,13 @@ async def rate(env, agent, count=1000):
 
 
 async def waiting(env, agent, count=5000):
-    """Every task works for ever. Each is followed by an open stream at first, and by polls after the restart."""
+    """Every task works for ever. They are all handed over in one burst, and all taken up in another after a kill."""
     text = unique("hang")
     async with serving(env) as service:
         ids = await by_callers(lambda body: submit(service, body), [message(agent, text)] * count)
         while await asyncio.to_thread(agent.runs, text) < count:
             await asyncio.sleep(1)
-        await rest(service, f"{count} on open streams")
+        await rest(service, f"{count} waiting")
 
     async with serving(env) as service:
         # The newest is taken up last, and only a worker that has taken it up can cancel it.

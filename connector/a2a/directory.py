@@ -1,7 +1,9 @@
 """What is known of each agent, shared between calls."""
 
+import asyncio
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
 from connector.a2a.bindings import Bindings, has_grpc
 from connector.a2a.candidates import Candidate, candidates
@@ -19,6 +21,7 @@ from connector.net.urls import shown
 
 _AGENTS = 1024
 _KEEP_SECONDS = 300
+_POLLS_AT_ONCE = 32
 
 
 @dataclass(slots=True)
@@ -35,6 +38,11 @@ class Directory:
         self.network = network
         self.bindings = Bindings(network)
         self.listings: SharedCache[Listing] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
+        self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
+
+    def turn_to_poll(self, target: Target) -> asyncio.Semaphore:
+        """After a restart thousands of background calls poll at once, and each would open its own connection."""
+        return self._polls.setdefault(target, asyncio.Semaphore(_POLLS_AT_ONCE))
 
     async def look_up(self, key: Hashable, target: Target, exchange: Exchange) -> Listing:
         async def fetch() -> Listing:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from connector.a2a.agent import Agent
 from connector.a2a.assembly import Assembly
@@ -19,7 +19,7 @@ _POLL_SECONDS = 60
 
 
 class Follower:
-    """`transcript` gets the events, if anyone wants them. Setting `wake` cuts a pause between polls short."""
+    """`transcript` gets the events, if anyone wants them. A background call has `wake`, which cuts a pause short."""
 
     def __init__(
         self,
@@ -115,7 +115,8 @@ class Follower:
         self.close()
         await self._rest(pause)
         try:
-            self.take(*await self._fetch(patience))
+            async with self._agent.directory.turn_to_poll(self._agent.target) if self._wake else nullcontext():
+                self.take(*await self._fetch(patience))
         except Fault as fault:
             self.recovery.missed(fault)
 

@@ -17,9 +17,17 @@ from connector.executions.stored import Json
 from connector.executions.tables import executions
 from connector.executions.vault import Vault
 from connector.idempotency import fingerprint_of
+from connector.jobs import Job
 
 _row = executions.c
 _SUMMARY = [column for column in _row if column.name not in ("callback", "request", "result")]
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    job: Job
+    trace: Json | None
+    cancel_requested: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +73,15 @@ class Records:
         self._engine.look_for_runs()
         return {"id": values["id"], "status": "queued"}
 
-    def take_up(self, execution_id: str) -> tuple[Json, bool] | None:
-        """The request and whether it is to be cancelled; or None if the execution has ended."""
+    def take_up(self, execution_id: str) -> Taken | None:
+        """None if the execution has ended."""
         update = executions.update().where(_row.id == execution_id, _row.finished_at.is_(None)).values(status="running")
         with self._begin() as connection:
             row = connection.execute(update.returning(_row.request, _row.cancel_requested)).first()
-        return (self._vault.unseal(row.request), row.cancel_requested) if row else None
+        if row is None:
+            return None
+        request = self._vault.unseal(row.request)
+        return Taken(stored.job_of(request), request["trace"], row.cancel_requested)
 
     def finish(self, execution_id: str, result: str) -> None:
         self._finish(execution_id, result, _row.finished_at.is_(None))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
 
 from connector.errors import ConnectorError, amended
@@ -37,10 +37,10 @@ class _CanceledError(Exception):
 
 
 class Run:
-    def __init__(self, executor: Executor, gate: Gate, push_url: Callable[[int], str | None]) -> None:
+    def __init__(self, executor: Executor, gate: Gate, background: Callable[[int], Background]) -> None:
         self._executor = executor
         self._gate = gate
-        self._push_url = push_url
+        self._background = background
         self._cancel_requested = False
         self._active: dict[int, Attempt] = {}
         self._items: defaultdict[int, list[Item]] = defaultdict(list)
@@ -92,20 +92,15 @@ class Run:
                     if len(calls) > 1:  # a lone item's outcome is stored as the result, a moment later
                         await journal.write(stored.checkpoint_name(OUTCOME, index), journal.outcomes[index], True)
 
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(job.concurrency, len(calls))):
-                    group.create_task(work())
-        except BaseExceptionGroup as broken:
-            raise broken.exceptions[0] from None  # the engine knows its own exception only when it comes alone
+        await _together(work, min(job.concurrency, len(calls)))
         return outcomes
 
     async def _outcome(self, job: Job, index: int, call: Call | ConnectorError, journal: Journal) -> Outcome | None:
         """None if it was cancelled."""
         if isinstance(call, ConnectorError):
             return Outcome([], call, sent=index in journal.claims)
-        attempt = self._active[index] = Attempt(call, index, journal, self._gate)
-        call.context.background = Background(self._push_url(index), attempt.wake)
+        background = call.context.background = self._background(index)
+        attempt = self._active[index] = Attempt(call, index, journal, self._gate, background.wake)
         if self._cancel_requested:
             attempt.cancel()
         began, error = time.monotonic(), None
@@ -123,11 +118,22 @@ class Run:
         return Outcome(self._items.pop(index, []), error, call.sent)
 
 
+async def _together(work: Callable[[], Coroutine[None, None, None]], count: int) -> None:
+    if count == 1:  # a task group would only add to the memory of an execution that waits
+        return await work()
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(count):
+                group.create_task(work())
+    except BaseExceptionGroup as broken:
+        raise broken.exceptions[0] from None  # the engine knows its own exception only when it comes alone
+
+
 class Attempt:
     """One item's way through the three phases. A cancellation is its deadline, brought forward."""
 
-    def __init__(self, call: Call, index: int, journal: Journal, gate: Gate) -> None:
-        self.wake = asyncio.Event()
+    def __init__(self, call: Call, index: int, journal: Journal, gate: Gate, wake: asyncio.Event) -> None:
+        self.wake = wake
         self._call = call
         self._index = index
         self._journal = journal

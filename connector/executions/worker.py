@@ -23,9 +23,12 @@ from connector.executions.stored import Json
 from connector.executions.vault import Vault
 from connector.executor import Executor
 from connector.net.http import TRACE_HEADERS
+from connector.nodes.base import Background
 
 logger = logging.getLogger("connector")
 
+_MOST_STREAMING = 250
+"""An open stream takes half as much memory again as the execution that waits on it."""
 _DRAIN_SECONDS = 10
 _NEWS_SECONDS = 0.25
 _SWEEP_SECONDS = 30
@@ -73,7 +76,7 @@ class Worker:
 
     async def run(self, execution_id: str) -> str | None:
         # Known before the record is read, so that no cancellation falls in between.
-        run = self._runs[execution_id] = Run(self._executor, self._gate, partial(self._push_url, execution_id))
+        run = self._runs[execution_id] = Run(self._executor, self._gate, partial(self._background, execution_id))
         try:
             return await self._run(execution_id, run)
         except Exception as exception:
@@ -87,11 +90,10 @@ class Worker:
         taken = await self._database.in_turn(self.records.take_up, execution_id)
         if taken is None:
             return None
-        request, cancel_requested = taken
-        if cancel_requested:
+        if taken.cancel_requested:
             run.cancel()
-        TRACE_HEADERS.set(request["trace"])
-        result = await run.result(stored.job_of(request), await self._journal(execution_id))
+        TRACE_HEADERS.set(taken.trace)
+        result = await run.result(taken.job, await self._journal(execution_id))
         return await self._database.attempt(self._vault.seal, result)
 
     async def _journal(self, execution_id: str) -> Journal:
@@ -108,9 +110,10 @@ class Worker:
         claims, outcomes = await self._database.in_turn(read)
         return Journal(claims, outcomes, write)
 
-    def _push_url(self, execution_id: str, item: int) -> str | None:
+    def _background(self, execution_id: str, item: int) -> Background:
         base = self._config.public_url
-        return f"{base}/v1/push/{self._vault.push_secret(execution_id, item)}" if base else None
+        push_url = f"{base}/v1/push/{self._vault.push_secret(execution_id, item)}" if base else None
+        return Background(push_url, may_stream=len(self._runs) <= _MOST_STREAMING)
 
     async def finish(self, execution_id: str, result: str) -> None:
         await self._database.insist(self.records.finish, execution_id, result)

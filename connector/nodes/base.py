@@ -31,6 +31,8 @@ class Background:
     """A webhook to register with an agent that supports push."""
     wake: asyncio.Event = field(default_factory=asyncio.Event)
     """Set it to make the call look at its task now. The call clears it."""
+    may_stream: bool = True
+    """False when so many calls are waiting that this one should not hold a connection open."""
 
 
 @dataclass(slots=True)

@@ -58,7 +58,8 @@ class Send(Turn):
         if listing.refuses_streams or (listing.card and not listing.card.streaming):
             return False
         if self._wait_mode == "auto":
-            return listing.card is not None and self.options["responseFormat"] != "full"
+            affordable = not self.context.background or self.context.background.may_stream
+            return affordable and listing.card is not None and self.options["responseFormat"] != "full"
         return bool(self._wait_mode == "stream")
 
     async def start(self) -> None:

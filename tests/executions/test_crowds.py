@@ -1,0 +1,50 @@
+"""What keeps thousands of waiting executions small. benchmarks/executions.py measures it."""
+
+import asyncio
+from collections import Counter
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from tests.executions.support import ended, eventually, message, submit, with_tasks
+from tests.support.service import running_service
+
+
+class SlowToAsk:
+    """Offers streams, but refuses them. A request for a task is answered once `done` is set."""
+
+    def __init__(self):
+        self.url = None
+        self.methods = Counter()
+        self.done = asyncio.Event()
+
+    async def card(self, _request):
+        card = {"name": "Slow", "url": self.url, "protocolVersion": "0.3.0", "capabilities": {"streaming": True}}
+        return web.json_response(card)
+
+    async def call(self, request):
+        call = await request.json()
+        self.methods[call["method"]] += 1
+        if call["method"] == "message/stream":
+            raise web.HTTPMethodNotAllowed("POST", [])
+        if asked := call["method"] == "tasks/get":
+            await self.done.wait()
+        task = {"kind": "task", "id": "t", "contextId": "c", "status": {"state": "completed" if asked else "working"}}
+        return web.json_response({"jsonrpc": "2.0", "id": call["id"], "result": task})
+
+
+async def test_a_crowd_opens_no_streams_and_takes_turns_to_poll(monkeypatch):
+    monkeypatch.setattr("connector.executions.worker._MOST_STREAMING", 0)
+    monkeypatch.setattr("connector.a2a.directory._POLLS_AT_ONCE", 2)
+    agent, app = SlowToAsk(), web.Application()
+    app.add_routes([web.get("/.well-known/agent-card.json", agent.card), web.post("/", agent.call)])
+    async with TestServer(app) as server, running_service() as service:
+        agent.url = str(server.make_url("/"))
+        ids = [await submit(service, message(agent, "hi", pollInterval=100)) for _ in range(5)]
+        for execution_id in ids:
+            await with_tasks(service, execution_id)
+        await eventually(lambda: agent.methods["tasks/get"] >= 2)
+        await asyncio.sleep(0.3)
+        assert agent.methods == {"message/send": 5, "tasks/get": 2}
+        agent.done.set()
+        assert [(await ended(service, execution_id))["status"] for execution_id in ids] == ["succeeded"] * 5
