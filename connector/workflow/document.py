@@ -184,6 +184,7 @@ def _main_links(source: str, outputs: list[Any], nodes: dict[str, Node], finding
     for output, targets in enumerate(outputs):
         for target in targets or ():
             name, index = (target.get("node"), target.get("index") or 0) if isinstance(target, Mapping) else (None, 0)
+            index = to_number(index)
             if not isinstance(name, str) or type(index) is not int or index < 0:
                 findings.invalid(f"connections.{source}", 'each target must be like {"node": "Name", "index": 0}')
             elif name not in nodes:

@@ -6,6 +6,9 @@ from typing import Any
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, to_text
 
+MOST_FIELDS = 1000
+"""That one parameter may name. The work on an item grows with their square."""
+
 Steps = list[str]
 
 _STEP = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]|([^.\[\]]+)""")
@@ -40,7 +43,10 @@ def with_field(json: Any, name: str, value: Any, dots: bool = True) -> Any:
 def names_in(value: Any) -> list[str]:
     """Field names, given as a list or as text with commas."""
     names = map(to_text, value) if isinstance(value, list) else value.split(",") if isinstance(value, str) else ()
-    return [name.strip() for name in names if name.strip()]
+    found = [name.strip() for name in names if name.strip()]
+    if len(found) > MOST_FIELDS:
+        raise invalid("", f"more than {MOST_FIELDS} fields are named")
+    return found
 
 
 def _member(value: Any, step: str) -> Any:

@@ -38,5 +38,5 @@ class Findings:
         problems = list(self._problems)
         if more := problems[_MOST_SHOWN:]:
             problems[_MOST_SHOWN:] = [("", f"and {len(more)} more")]
-        hint = _UNSUPPORTED_HINT if self._code == "unsupported" else "Nothing was run. Correct the workflow."
+        hint = _UNSUPPORTED_HINT if self._code == "unsupported" else "Nothing was run. Correct it and run again."
         raise invalid_all(problems, hint, self._code)

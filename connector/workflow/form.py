@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from connector.expressions.engine import require_engine
 from connector.expressions.template import expressions_in, is_expression
 from connector.workflow.document import Node
+from connector.workflow.fields import MOST_FIELDS
 from connector.workflow.findings import Findings
 
 if TYPE_CHECKING:
@@ -96,8 +97,8 @@ class Form:
     def rows(self, name: str) -> list[Form]:
         self.ignore(name)
         rows = self._values.get(name) or []
-        if not isinstance(rows, list):
-            self.invalid(name, "must be a list")
+        if not isinstance(rows, list) or len(rows) > MOST_FIELDS:
+            self.invalid(name, f"must be a list of at most {MOST_FIELDS} entries")
             return []
         return [self._form(row, f"{name}[{index}]") for index, row in enumerate(rows)]
 

@@ -105,7 +105,8 @@ class _Run:
 
 def _inputs(due: Due, step: Step) -> Outputs:
     inputs: Outputs = [[] for _ in range(step.inputs)]
-    for number, (_, _, items) in due.deliveries.items():
+    for number in due.deliveries.keys() & range(step.inputs):  # a disabled node takes only its first
+        items = due.deliveries[number].items
         inputs[number] = [replace(one, input=number) for one in items] if number else items
     return inputs
 

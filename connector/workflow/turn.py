@@ -19,6 +19,7 @@ from connector.workflow.history import History, Outputs, Traced
 if TYPE_CHECKING:
     from connector.executor import Executor
 
+_ITEMS_AT_A_STRETCH = 16
 _KEYS_OF_A_FAILURE = frozenset({"error", "message", "details"})
 
 
@@ -48,8 +49,11 @@ class Turn:
     def at(self, index: int) -> Current:
         return Current(self, self.input[index], Scope(self._items, index, self))
 
-    def each(self) -> list[Current]:
-        return [self.at(index) for index in range(len(self.input))]
+    async def each(self) -> AsyncIterator[Current]:
+        for index in range(len(self.input)):
+            if index % _ITEMS_AT_A_STRETCH == 0:
+                await asyncio.sleep(0)  # plain paths never wait, and other calls need their turn
+            yield self.at(index)
 
     def give(self, json: Any, parents: Iterable[Traced], binary: dict[str, Any] | None = None, output: int = 0) -> None:
         parents = tuple(parents)

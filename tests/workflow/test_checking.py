@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from connector import ConnectorError
 from tests.n8n.building import node
-from tests.workflow.building import ask, assign, code, core, in_a_row, values, when, workflow
+from tests.workflow.building import CONTINUE, ERROR_OUTPUT, ask, assign, code, core, in_a_row, values, when, workflow
 from tests.workflow.cases import CASES
 
 HELLO = assign("Hello", text="hello")
@@ -83,8 +83,9 @@ async def test_a_disabled_node_may_be_of_any_type(connector):
         lambda flow: flow | {"connections": flow["connections"] | {"Hello": {"main": [None]}}},
         lambda flow: flow | {"connections": flow["connections"] | {"Deleted": flow["connections"]["Start"]}},
         lambda flow: {"nodes": [HELLO]},
+        lambda flow: json.loads(json.dumps(flow), parse_int=str, parse_float=str),
     ],
-    ids=["list", "bare", "pinned", "no places", "note", "null output", "deleted source", "copied nodes"],
+    ids=["list", "bare", "pinned", "no places", "note", "null output", "deleted source", "copied nodes", "quoted"],
 )
 async def test_files_as_people_have_them(connector, change):
     assert values((await connector.run_workflow(change(in_a_row(HELLO))))["items"]) == [{"text": "hello"}]
@@ -139,6 +140,7 @@ def places(value):
 
 
 WITHOUT_WAITING = [name for name in CASES if not name.startswith("http") and '.wait"' not in json.dumps(CASES[name])]
+SETTINGS = [{"disabled": True}, {"executeOnce": True}, {"alwaysOutputData": True}, CONTINUE, ERROR_OUTPUT]
 ODD_VALUES = [None, True, -1, 1.5, 10**30, "", "x", "={{ $json }}", "={{ $json.none }}", [], [[]], [{}], {}, {"a": 1}]
 
 
@@ -148,6 +150,8 @@ async def test_a_damaged_workflow_runs_or_gives_our_error(connector, name, rando
     document, rows = json.loads(json.dumps(CASES[name]))
     for owner, key in random.sample(list(places(document)), 2):
         owner[key] = copy.deepcopy(random.choice(ODD_VALUES))
+    if isinstance(nodes := document["nodes"], list) and nodes and isinstance(one := random.choice(nodes), dict):
+        one |= random.choice(SETTINGS)
     with suppress(ConnectorError):
         result = await connector.run_workflow(document, [{"json": row} for row in rows])
         assert all(isinstance(value, dict) for value in json.loads(json.dumps(values(result["items"]))))

@@ -37,7 +37,7 @@ class EachItem(Step):
     """A step for which one item's failure need not be another's."""
 
     async def run(self, turn: Turn) -> None:
-        for current in turn.each():
+        async for current in turn.each():
             try:
                 await self.run_item(current)
             except ConnectorError as error:

@@ -77,15 +77,14 @@ class OurNode(Step):
                     form.invalid(path, problem)
 
     async def run(self, turn: Turn) -> None:
-        items = turn.each()
-        parameters = [await self._evaluated(current) for current in items]
+        parameters = [await self._evaluated(current) async for current in turn.each()]
         outcomes = [Outcome([], one) if isinstance(one, ConnectorError) else None for one in parameters]
         async for last in turn.tries():
             await self._call_unsettled(turn, parameters, outcomes)
             failures = [outcome for outcome in outcomes if outcome and outcome.error]
             if last or not any(map(_may_repeat, failures)) or not (turn.continues or all(map(_may_repeat, failures))):
                 break
-        ended = [(current, one.items, one.error) for current, one in zip(items, outcomes, strict=True) if one]
+        ended = [(turn.at(index), one.items, one.error) for index, one in enumerate(outcomes) if one]
         turn.give_results(ended, self.failure_json)
 
     async def _evaluated(self, current: Current) -> dict[str, Any] | ConnectorError:

@@ -25,7 +25,7 @@ class SplitOut(Step):
         self._keeps_binary = options.flag("includeBinary")
 
     async def run(self, turn: Turn) -> None:
-        for current in turn.each():
+        async for current in turn.each():
             await self._split(current)
 
     async def _split(self, current: Current) -> None:

@@ -35,7 +35,7 @@ class ExecuteWorkflowTrigger(Trigger):
         if self._fields is None:
             await super().run(turn)
             return
-        for current in turn.each():
+        async for current in turn.each():
             current.give({name: current.json.get(name) for name in self._fields}, current.binary)
 
 

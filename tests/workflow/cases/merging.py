@@ -92,6 +92,7 @@ CASES = {
         for name, merges in {"current": CURRENT, "second": SECOND, "first": FIRST}.items()
         for inputs, rows in INPUTS.items()
     },
+    "disabled": (merging(core("merge", settings={"disabled": True})), ROWS),
     "clashes": (merging(*CLASHES), [*ROWS[:2], *ROWS[3:], ROWS[2]]),
     **{
         f"older order, {inputs}": (merging(CURRENT[0], SECOND[5], FIRST[0], order="v0"), rows)

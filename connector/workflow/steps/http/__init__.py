@@ -32,19 +32,18 @@ class HttpRequest(Step):
         self._settings = read_first_settings(form) if self.version < 3 else read_settings(form)
 
     async def run(self, turn: Turn) -> None:
-        items = turn.each()
-        requests = [await self._request(current) for current in items]
+        requests = [await self._request(current) async for current in turn.each()]
+        if size := self._settings.batch_size:
+            turn.history.count_waiting((len(requests) - 1) // size * self._settings.batch_seconds)
         slots = asyncio.Semaphore(_AT_ONCE)
         calls: list[asyncio.Task[_Result]] = []
         async with asyncio.TaskGroup() as group:
-            for current, request in zip(items, requests, strict=True):
-                await self._pause(len(calls))
+            for index, request in enumerate(requests):
+                await self._pause(index)
                 await slots.acquire()
-                calls.append(group.create_task(self._with_retries(current, request)))
+                calls.append(group.create_task(self._with_retries(turn.at(index), request)))
                 calls[-1].add_done_callback(lambda _: slots.release())
-        turn.give_results(
-            [(current, *_parts(call.result())) for current, call in zip(items, calls, strict=True)], _json
-        )
+        turn.give_results([(turn.at(index), *_parts(call.result())) for index, call in enumerate(calls)], _json)
 
     async def _request(self, current: Current) -> Request | ConnectorError:
         """Every item's, before the first is sent."""

@@ -86,7 +86,7 @@ def read_settings(form: Form) -> Settings:
     if "batch" in (batching := options.group("batching")):
         batch = batching.group("batch")
         settings.batch_size = max(batch.fixed("batchSize", 50) or 1, 0)
-        settings.batch_seconds = batch.fixed("batchInterval", 1000) / 1000
+        settings.batch_seconds = min(max(batch.fixed("batchInterval", 1000), 0), 2**53) / 1000
     return settings
 
 
@@ -182,7 +182,7 @@ def _credential(form: Form, kind: str | None) -> Credential | None:
     schema = form.setup.executor.registry.schema("a2a")
     with form.setup.findings.caught(form.node.name):
         credential = form.setup.keyring.find(form.node.credentials.get(kind), schema, _GENERIC_TYPES.get(kind))
-        if credential is None or credential.type not in _GENERIC_TYPES.values():
+        if credential is None or credential.type not in (*_GENERIC_TYPES.values(), "tls"):
             raise invalid("", f"needs a credential of one of the types {', '.join(_GENERIC_TYPES.values())}")
         return credential
     return None
