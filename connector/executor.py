@@ -177,11 +177,14 @@ class Executor:
         if not isinstance(given, Mapping):
             return invalid("parameters", "must be an object, or a list of one object for each item")
         try:
-            resolved = schema.resolve(given, saved=job.saved, defaults=job.defaults)
+            return schema.resolve(given, saved=job.saved, defaults=job.defaults, check_json=self._check_depth)
         except ParameterError as error:
             return invalid_all(error.problems)
-        self.limits.check_depth(resolved, "A parameter")  # JSON that came as text has only now been read
-        return resolved
+        except ConnectorError as error:
+            return error
+
+    def _check_depth(self, value: Any) -> None:
+        self.limits.check_depth(value, "A parameter")
 
     async def _each(self, job: Job, emit: Emit | None, record: Record | None) -> list[Outcome | None]:
         calls = await self.open(job, emit)

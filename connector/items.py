@@ -1,6 +1,6 @@
 """n8n's items. Inside the connector a binary's data is bytes; base64 exists only at the edges."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -12,6 +12,9 @@ OCTET_STREAM = "application/octet-stream"
 
 _BASE64_SPELLINGS = (("-", "+"), ("_", "/"), ("\n", ""), ("\r", ""), (" ", ""), ("\t", ""))
 
+Encode = Callable[[bytes], Any]
+"""Gives a binary's base64 text, or a stand-in that becomes that text when it is written."""
+
 
 class Item(TypedDict):
     json: Any
@@ -22,8 +25,9 @@ class Item(TypedDict):
 
 def decode_base64(text: str) -> bytes:
     """Takes either alphabet, with or without padding and line breaks, as protobuf JSON and `base64` write it."""
-    for written, meant in _BASE64_SPELLINGS:  # `replace` is quick, and copies nothing when it finds nothing
-        text = text.replace(written, meant)
+    for written, meant in _BASE64_SPELLINGS:
+        if written in text:  # many times quicker than a `replace` that finds nothing
+            text = text.replace(written, meant)
     return pybase64.b64decode(text, validate=True, padded=text.endswith("="))
 
 
@@ -94,28 +98,25 @@ def guess_mime_type(file_name: str | None) -> str:
     return mimetypes.guess_type(file_name or "")[0] or OCTET_STREAM
 
 
-def item_json(item: Item) -> Item:
+def item_json(item: Item, encode: Encode = pybase64.b64encode_as_string) -> Item:
     """The item with its binaries as base64, ready to be written as JSON."""
     if "binary" not in item:
         return item
-    binaries = {
-        name: {**one, "data": pybase64.b64encode_as_string(one["data"])} for name, one in item["binary"].items()
-    }
-    return {**item, "binary": binaries}
+    return {**item, "binary": {name: {**one, "data": encode(one["data"])} for name, one in item["binary"].items()}}
 
 
-def flat_json(item: Item) -> Any:
+def flat_json(item: Item, encode: Encode = pybase64.b64encode_as_string) -> Any:
     """The item's `json` alone, where each file holds its base64 `data` in place of a `binaryPropertyName`."""
     if "binary" not in item:
         return item["json"]
-    return _with_inline_files(item["json"], item["binary"])
+    return _with_inline_files(item["json"], item_json(item, encode)["binary"])
 
 
 def _with_inline_files(answer: dict[str, Any], binaries: dict[str, dict[str, Any]]) -> dict[str, Any]:
     def inline(file: dict[str, Any]) -> dict[str, Any]:
         rest = dict(file)
         if name := rest.pop("binaryPropertyName", None):
-            rest["data"] = pybase64.b64encode_as_string(binaries[name]["data"])
+            rest["data"] = binaries[name]["data"]
         return rest
 
     flat = dict(answer)

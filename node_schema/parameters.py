@@ -31,6 +31,7 @@ class Reading:
     """The top-level values on which visibility depends."""
     defaults: Mapping[str, Any] | None = None
     """Replacements for the defaults of `additionalOptions`."""
+    check_json: Callable[[Any], None] | None = None
 
     def report(self, path: str, message: str) -> None:
         if len(self.problems) < _MOST_PROBLEMS:
@@ -64,6 +65,14 @@ class Field:
         """What the members that are set in this value ask of top-level properties."""
         given = value if isinstance(value, dict) else {}
         return [rule for name, rule in self._top_rules if not is_unset(given.get(name))]
+
+
+class JsonField(Field):
+    def read(self, value: Any, prefix: str, reading: Reading) -> Any:
+        value = self._read(value)
+        if reading.check_json:
+            reading.check_json(value)
+        return value
 
 
 class Collection(Field):
@@ -123,7 +132,7 @@ def _is_blank_row(pair: Mapping[str, Any], saved: bool) -> bool:
     return is_unset(pair.get("value")) and pair.keys() <= {"name", "value"}
 
 
-_KINDS: dict[str, type[Field]] = {"collection": Collection, "fixedCollection": FixedCollection}
+_KINDS: dict[str, type[Field]] = {"json": JsonField, "collection": Collection, "fixedCollection": FixedCollection}
 
 
 class _Layout:

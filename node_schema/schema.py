@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -93,8 +93,14 @@ class Operation:
     def _movable(self) -> set[str]:
         return self._aliases.keys() | (self.option_names - self.form.names)
 
-    def resolve(self, values: Mapping[str, Any], saved: bool, defaults: Mapping[str, Any] | None) -> Json:
-        reading = Reading(saved, self._elsewhere, [], {}, defaults)
+    def resolve(
+        self,
+        values: Mapping[str, Any],
+        saved: bool = False,
+        defaults: Mapping[str, Any] | None = None,
+        check_json: Callable[[Any], None] | None = None,
+    ) -> Json:
+        reading = Reading(saved, self._elsewhere, [], {}, defaults, check_json)
         given = dict(values)
         given.pop("resource", None)
         given.pop("operation", None)
@@ -180,16 +186,22 @@ class NodeSchema:
             return self.operations[resource_name, _select(self._selectors[resource_name], operation, resource_name)]
 
     def resolve(
-        self, values: Mapping[str, Any], *, saved: bool = False, defaults: Mapping[str, Any] | None = None
+        self,
+        values: Mapping[str, Any],
+        *,
+        saved: bool = False,
+        defaults: Mapping[str, Any] | None = None,
+        check_json: Callable[[Any], None] | None = None,
     ) -> Json:
         """Every visible parameter and option, checked, in its canonical form and with its default.
 
         With `saved`, the values come from workflow JSON, and hidden or unknown ones are ignored.
-        `defaults` replaces the defaults of options.
+        `defaults` replaces the defaults of options. `check_json` sees the value of each parameter of the type json.
         """
         if not isinstance(values, dict | Mapping):
             raise ParameterError([("parameters", "must be an object")])
-        return self.operation(values.get("resource"), values.get("operation")).resolve(values, saved, defaults)
+        operation = self.operation(values.get("resource"), values.get("operation"))
+        return operation.resolve(values, saved, defaults, check_json)
 
     def resolve_credential(self, values: Mapping[str, Any]) -> Json:
         """The credential's `type` and every field of that type, checked."""

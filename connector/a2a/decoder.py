@@ -40,9 +40,10 @@ class Decoder:
             self._unfinished.append(chunk)
             return []
         self._after_cr = chunk.endswith(b"\r")
-        block = b"".join([*self._unfinished, chunk[:end]])
+        lines = chunk[:end].splitlines()
+        lines[0] = b"".join([*self._unfinished, lines[0]])
         self._unfinished = [chunk[end:]]
-        return self._lines(block.splitlines())
+        return self._lines(lines)
 
     def end(self) -> list[Any]:
         """Call it when the reply is complete, since its last event may be unterminated. A cut reply has no end."""
@@ -57,12 +58,12 @@ class Decoder:
         surely_shallow = 2 * self._limits.max_depth
         between_events = self._between_events()
         for line in lines:
-            if between_events:  # nearly every event is one short `data:` line, and this is its whole path
+            if between_events:  # nearly every event is one `data:` line, and this is its whole path
                 if not line:
                     continue
-                if line[:5] == b"data:" and len(line) < surely_shallow:
+                if line[:5] == b"data:":
                     try:
-                        values.append(loads(line[5:]))
+                        values.append(loads(line[5:]) if len(line) < surely_shallow else self._checked(line, 5))
                         continue
                     except JSONDecodeError:
                         pass
@@ -127,13 +128,16 @@ class Decoder:
     def _parse(self, text: bytes) -> list[Any]:
         """The one value, or nothing."""
         try:
-            value = loads(text)
+            return [self._checked(text)]
         except JSONDecodeError:
             return self._parse_leniently(text) if text.rstrip().endswith((b"}", b"]")) else []
+
+    def _checked(self, text: bytes, start: int = 0) -> Any:
+        value = loads(memoryview(text)[start:])
         # Counting brackets is the quicker check, unless the text is long.
         if len(text) > _LONG_TEXT or text.count(b"{") + text.count(b"[") > self._limits.max_depth:
             self._limits.check_depth(value, "The agent's reply")
-        return [value]
+        return value
 
     def _parse_leniently(self, text: bytes) -> list[Any]:
         """Python agents write NaN, and JavaScript agents cut tokens in the middle of an emoji."""

@@ -1,15 +1,17 @@
 """Requests on one route, and their responses as the inner model."""
 
 import copy
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from connector.a2a.bindings import Bindings
 from connector.a2a.bindings.seam import Responses
+from connector.a2a.dialects.chunks import appended_texts
 from connector.a2a.dialects.errors import AgentError, agent_error, nonsense
 from connector.a2a.dialects.reading import read_event, without_data_wrappers
 from connector.a2a.dialects.writing import Request
-from connector.a2a.model import Event, Json
+from connector.a2a.model import ArtifactUpdate, Event, Json
 from connector.a2a.route import Route
 from connector.net.access import Access
 from connector.net.faults import Fault, connection_lost
@@ -22,10 +24,12 @@ Heard = tuple[Event, Json]
 class Events:
     """The events of one reply. Anything else in it, such as a ping, is passed over."""
 
-    __slots__ = ("_error", "_passed_over", "_route", "responses")
+    __slots__ = ("_error", "_passed_over", "_route", "joins_chunks", "responses")
 
     def __init__(self, responses: Responses, route: Route) -> None:
         self.responses = responses
+        self.joins_chunks = False
+        """Whether chunks that arrive together may come as one, because only the assembled answer is wanted."""
         self._route = route
         self._error: AgentError | None = None
         self._passed_over: Json | None = None
@@ -37,18 +41,28 @@ class Events:
     async def read(self) -> list[Heard]:
         """Waits for at least one event, or the end. The agent's error is raised after the events that preceded it."""
         heard: list[Heard] = []
-        read = partial(_read_unwrapped, self._route) if self._route.wraps_data else read_event
         while not heard and not self._error and not self.responses.ended:
-            for response in await self.responses.read():
-                if (event := read(response.get("result"))) is not None:
-                    heard.append((event, response))
-                elif response.get("error"):
-                    self._error = agent_error(response)
-                    break
-                else:
-                    self._passed_over = response
+            heard = self._events_in(await self.responses.read())
         if self._error and not heard:
             raise self._error
+        return heard
+
+    def _events_in(self, responses: list[Json]) -> list[Heard]:
+        heard: list[Heard] = []
+        read = partial(_read_unwrapped, self._route) if self._route.wraps_data else read_event
+        position = 0
+        while position < len(responses):
+            response = responses[position]
+            position += 1
+            if (event := read(response.get("result"))) is not None:
+                if self.joins_chunks and position < len(responses):
+                    position += _join_onto(event, (responses[later] for later in range(position, len(responses))))
+                heard.append((event, responses[position - 1]))
+            elif response.get("error"):
+                self._error = agent_error(response)
+                break
+            else:
+                self._passed_over = response
         return heard
 
     def emptiness(self) -> Fault:
@@ -56,6 +70,15 @@ class Events:
         if self._passed_over and ("jsonrpc" in self._passed_over or self._route.binding != "jsonrpc"):
             return nonsense("neither a task nor a message", self._passed_over.get("result"))
         return connection_lost(shown(self._route.url), "the reply ended with no task or message in it")
+
+
+def _join_onto(event: Event, following: Iterable[Json]) -> int:
+    """Adds the text of the responses that only continue a chunk to that chunk, and says how many they were."""
+    if type(event) is not ArtifactUpdate or not (event.artifact_id and event.content.text):
+        return 0
+    texts = appended_texts(following, event.artifact_id)
+    event.content.text += "".join(texts)
+    return len(texts)
 
 
 def event_in(result: Any, route: Route) -> Event | None:

@@ -45,6 +45,7 @@ class Follower:
     def attach(self, events: Events, heard: list[Heard], *, streamed: bool, subscription: bool = False) -> None:
         """Takes over an open reply, with the events already read from it."""
         self._events, self._subscription = events, subscription
+        events.joins_chunks = self.transcript is None
         self.recovery.opened(streamed=streamed, subscription=subscription)
         self._hear(events, heard)
 

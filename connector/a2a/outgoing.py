@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from typing import Any
-from uuid import uuid4
 
 import pybase64
 
 from connector.a2a.dialects.writing import Request, Verb
 from connector.a2a.earlier import Earlier
+from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Draft, Json, Part, SendOptions, Task
 from connector.a2a.route import Route
 from connector.errors import ConnectorError
@@ -40,7 +40,7 @@ class Outgoing:
 
     def _made(self, name: str) -> str:
         if name not in self.made:
-            self.made[name] = str(uuid4())
+            self.made[name] = new_id()
         return self.made[name]
 
     def continues(self, task: Task, version: str) -> None:

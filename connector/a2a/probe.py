@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import NamedTuple
-from uuid import uuid4
 
 from yarl import URL
 
@@ -11,6 +10,7 @@ from connector.a2a.dialects import errors
 from connector.a2a.dialects.errors import AgentError
 from connector.a2a.dialects.writing import Request
 from connector.a2a.exchange import Exchange
+from connector.a2a.ids import new_id
 from connector.a2a.model import PushConfig
 from connector.a2a.route import Route
 from connector.errors import ConnectorError, amended, cause_of
@@ -95,7 +95,7 @@ class Prober:
 
 def _question(route: Route) -> Request:
     """0.1 shares `tasks/get` with 0.2 and 0.3, so those are asked something that it lacks."""
-    task_id = str(uuid4())
+    task_id = new_id()
     if route.binding == "jsonrpc" and route.version == "0.3":
         return route.dialect.push("get_push", PushConfig(task_id))
     return route.dialect.task("get", task_id)

@@ -36,16 +36,36 @@ def answer_json(assembly: Assembly, response_format: str, response: Json) -> Jso
 
 
 def event_json(assembly: Assembly, response_format: str, event: Event, delta: str, reset: bool) -> Json:
-    """For any format but `full`. It is not yet known to be the last, so `final` is false."""
+    """For any format but `full`, and in `auto` not for a chunk. It is not yet known to be the last."""
     status = event.status if isinstance(event, Task | StatusUpdate) else _NO_STATUS
     state = None if status is _NO_STATUS else status.state or "unknown"
     shaped = _shaped(response_format, assembly, brought_by(event), state, status)
     shaped["event"] = _KINDS[type(event)]
     if response_format == "auto":
-        shaped["delta"], shaped["reset"] = delta, reset
-        shaped["artifactId"] = event.artifact_id if isinstance(event, ArtifactUpdate) else None
+        shaped["delta"], shaped["reset"], shaped["artifactId"] = delta, reset, None
     shaped["final"] = False
     return shaped
+
+
+def chunk_json(assembly: Assembly, chunk: ArtifactUpdate, delta: str, reset: bool) -> Json:
+    """A chunk in `auto`. This runs for every token, so it is written out."""
+    content = chunk.content
+    return {
+        "text": content.text,
+        "state": None,
+        "taskId": assembly.task_id,
+        "contextId": assembly.context_id,
+        "data": [*content.data],
+        "files": [*content.files],
+        "question": None,
+        "statusText": None,
+        "timestamp": None,
+        "event": "artifact",
+        "delta": delta,
+        "reset": reset,
+        "artifactId": chunk.artifact_id,
+        "final": False,
+    }
 
 
 def brought_by(event: Event) -> Content:
@@ -77,6 +97,12 @@ def _shaped(response_format: str, assembly: Assembly, content: Content, state: s
 
 def as_item(shaped: Json, events: list[Json] | None = None) -> Item:
     """Moves the files' bytes into the item's binaries: the answer's first, and each file once."""
+    if events is None and not shaped.get("files"):
+        return {"json": shaped}
+    return _with_binaries(shaped, events)
+
+
+def _with_binaries(shaped: Json, events: list[Json] | None) -> Item:
     names: dict[int, str] = {}
     binaries: dict[str, Json] = {}
 

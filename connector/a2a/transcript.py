@@ -1,8 +1,8 @@
 """A turn's events as the caller sees them: shaped, with deltas, and with `final` on the last one alone. Pure."""
 
 from connector.a2a.assembly import Assembly
-from connector.a2a.model import Event, Json, Status, StatusUpdate
-from connector.a2a.shapes import brought_by, event_json
+from connector.a2a.model import ArtifactUpdate, Event, Json, Status, StatusUpdate
+from connector.a2a.shapes import brought_by, chunk_json, event_json
 from connector.limits import Limits
 
 _EVENT_OVERHEAD = 600  # an event is charged for its shaped form, since a tiny one grows most
@@ -53,14 +53,18 @@ class Transcript:
 
     def record(self, event: Event, added: str | None, response: Json) -> None:
         """`added` is what `Assembly.apply` returned for the event."""
-        if self._format == "full":
-            self._waiting.append(response)
-            self._room -= _EVENT_OVERHEAD
+        if type(event) is ArtifactUpdate and self._format == "auto":
+            brought = len(event.content.text)
+            delta, reset = self._printer.after(added, brought)
+            shaped = chunk_json(self._assembly, event, delta, reset)
+        elif self._format == "full":
+            shaped, brought, delta = response, 0, ""
         else:
             brought = len(brought_by(event).text)
             delta, reset = self._printer.after(added, brought) if self._format == "auto" else ("", False)
-            self._waiting.append(event_json(self._assembly, self._format, event, delta, reset))
-            self._room -= _EVENT_OVERHEAD + brought + len(delta)
+            shaped = event_json(self._assembly, self._format, event, delta, reset)
+        self._waiting.append(shaped)
+        self._room -= _EVENT_OVERHEAD + brought + len(delta)
         if self._room < 0:
             raise self._limits.too_large("The stream of events")
 

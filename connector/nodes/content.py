@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
+from connector.a2a.ids import new_id
 from connector.a2a.model import Draft, Json, Part
 from connector.errors import invalid
 from connector.items import Item, binary_name, decode_base64, guess_mime_type
@@ -20,7 +20,7 @@ def draft_of(parameters: Mapping[str, Any], parts: list[Part], role: str, metada
     if role != "user":
         metadata = (metadata or {}) | {"role": role}
     extras = {"metadata": metadata} if metadata else {}
-    return Draft(str(uuid4()), parts, role in _AGENT_ROLES, parameters["taskId"], parameters["sessionId"], extras)
+    return Draft(new_id(), parts, role in _AGENT_ROLES, parameters["taskId"], parameters["sessionId"], extras)
 
 
 def content_parts(parameters: Mapping[str, Any], item: Item) -> list[Part]:

@@ -7,6 +7,7 @@ from aiohttp import web
 from connector.errors import ConnectorError, invalid, invalid_all
 from connector.items import Item, flat_json, item_json
 from connector.jobs import Job
+from connector.net.body import Blob
 from connector.service.bodies import Binaries, idempotency_key, read_body, read_fields
 from connector.service.keys import EXECUTOR
 from connector.service.models import ExecuteBody
@@ -31,7 +32,7 @@ async def flat(request: web.Request) -> web.StreamResponse:
     job = Job(schema.name, parameters, [item], credential, key=idempotency_key(request))
     if wants_events(request):
         return await stream_items(request, executor, job, flat_json)
-    values = [flat_json(one) for one in await executor.run(job)]
+    values = [flat_json(one, Blob) for one in await executor.run(job)]
     return json_reply(values[0] if len(values) == 1 and not _lists(operation, parameters) else values)
 
 
@@ -41,7 +42,7 @@ async def execute(request: web.Request) -> web.StreamResponse:
     job = (await read_body(request, ExecuteBody)).job(schema.name, idempotency_key(request))
     if wants_events(request):
         return await stream_items(request, executor, job, item_json)
-    return json_reply({"items": [item_json(item) for item in await executor.run(job)]})
+    return json_reply({"items": [item_json(item, Blob) for item in await executor.run(job)]})
 
 
 @routes.get("/v1/nodes")
@@ -102,6 +103,6 @@ def _lists(operation: Operation, parameters: dict[str, Any]) -> bool:
 
 def _resolved(operation: Operation, parameters: dict[str, Any]) -> dict[str, Any]:
     try:
-        return operation.resolve(parameters, False, None)
+        return operation.resolve(parameters)
     except ParameterError as error:
         raise invalid_all(error.problems) from None

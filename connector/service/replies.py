@@ -12,6 +12,7 @@ from connector.errors import FAILED_DEPENDENCY, ConnectorError, error_json, http
 from connector.executor import Executor
 from connector.items import Item, item_json
 from connector.jobs import Job
+from connector.net.body import json_body
 
 EVENT_STREAM = "text/event-stream"
 
@@ -22,7 +23,8 @@ _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}
 
 
 def json_reply(value: Any, status: int = 200) -> web.Response:
-    return web.Response(body=orjson.dumps(value), status=status, content_type="application/json")
+    """A `Blob` in the value goes out as base64, slice by slice."""
+    return web.Response(body=json_body(value), status=status, content_type="application/json")
 
 
 def error_reply(error: ConnectorError, *, with_items: bool = False) -> web.Response:

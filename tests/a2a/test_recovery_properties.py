@@ -1,11 +1,17 @@
 """The assembly, the transcript and the recovery machine together, against generated agents, with no I/O."""
 
+import asyncio
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from yarl import URL
 
 from connector.a2a.assembly import Assembly
 from connector.a2a.dialects.reading import read_event
+from connector.a2a.exchange import Events
 from connector.a2a.recovery import Recovery, Step
+from connector.a2a.route import Route
 from connector.a2a.transcript import Transcript
 from connector.limits import Limits
 from connector.net.faults import connection_lost
@@ -122,6 +128,32 @@ def test_in_any_order_deltas_keep_up_and_a_final_state_stands(events, text_sourc
         assert ended_as in (None, client.assembly.state)
         if client.assembly.status.state in ("completed", "failed"):
             ended_as = client.assembly.state
+
+
+ODD_PARTS = st.sampled_from(["", {"data": {"n": 1}}, {"text": "hm", "metadata": {"thought": True}}, {"text": 7}])
+ANY_CHUNK = st.builds(piece, WORDS | ODD_PARTS, st.sampled_from("xxxy"), append=st.sampled_from([True, True, False]))
+IN_ANY_SPELLING = ANY_CHUNK | ANY_CHUNK.map(lambda chunk: {"artifactUpdate": chunk})
+
+
+@settings(max_examples=300)
+@given(st.lists(IN_ANY_SPELLING | st.sampled_from([update("working", "busy"), None, "ping"]), min_size=1, max_size=12))
+def test_joining_chunks_that_arrive_together_changes_nothing(payloads):
+    async def outcome(*, joins_chunks):
+        responses = SimpleNamespace(ended=False)
+
+        async def read():
+            responses.ended = True
+            return [{"id": index, "result": payload} for index, payload in enumerate(payloads)]
+
+        responses.read = read
+        events, assembly = Events(responses, Route(URL("http://agent.test"), "jsonrpc", "1.0")), Assembly()
+        events.joins_chunks = joins_chunks
+        heard = await events.read()
+        for event, _ in heard:
+            assembly.apply(event)
+        return assembly.content(), [response for _, response in heard[-1:]]
+
+    assert asyncio.run(outcome(joins_chunks=True)) == asyncio.run(outcome(joins_chunks=False))
 
 
 def test_background_polls_back_off_to_a_minute():

@@ -2,9 +2,11 @@
 
 import base64
 import random
+from uuid import UUID
 
 import pytest
 
+from connector.a2a.ids import new_id
 from tests.support.payloads import task
 
 DONE = task("completed", a="Hello")
@@ -134,3 +136,8 @@ async def test_bad_input_is_named_before_anything_is_sent(agent, call, parameter
     error = await call.error(agent, given=[{"binary": {"photo": {"data": b"x"}}}], **parameters)
     assert (error.code, agent.seen) == ("invalid_parameters", [])
     assert words in error.message
+
+
+def test_ids_are_distinct_random_uuids():
+    ids = {new_id() for _ in range(100)}
+    assert (len(ids), {(UUID(one).version, str(UUID(one)) == one) for one in ids}) == (100, {(4, True)})

@@ -202,8 +202,9 @@ def _is_thought(part: Any) -> bool:
 def _file(part: Part) -> File:
     if part.kind == "url":
         return File(part.name, part.mime_type, url=part.value)
+    encoded = part.value.split(";base64,", 1)[-1] if part.value.startswith("data:") else part.value
     try:
-        return File(part.name, part.mime_type, decode_base64(part.value.rpartition(";base64,")[2]))
+        return File(part.name, part.mime_type, decode_base64(encoded))
     except ValueError:  # the agent put the file's text where its base64 belongs
         return File(part.name, part.mime_type, part.value.encode())
 

@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
-from uuid import uuid4
 
 from connector.a2a.bindings.rpc.client import Method
 from connector.a2a.bindings.rpc.messages import from_json
 from connector.a2a.dialects.writing import present
+from connector.a2a.ids import new_id
 from connector.a2a.model import AT_REST, Draft, Json, Part
 from connector.errors import invalid
 from connector.items import Item
@@ -63,7 +63,7 @@ class PublishMessage(Publication):
     def __init__(self, context: Context, broker: Broker) -> None:
         super().__init__(context, broker)
         self.draft = read_draft(self.parameters, context.item)
-        self.draft.context_id = self.draft.context_id or str(uuid4())
+        self.draft.context_id = self.draft.context_id or new_id()
 
     def payload(self) -> Json:
         return wire.DIALECT.message(self.draft)
@@ -89,7 +89,7 @@ class UpdateStatus(_TaskUpdate):
         status: Json = {"state": wire.state_name(given["state"]), "timestamp": datetime.now(UTC).isoformat()}
         if self.parts:
             status["message"] = wire.DIALECT.message(
-                Draft(str(uuid4()), self.parts, True, given["taskId"], given["sessionId"])
+                Draft(new_id(), self.parts, True, given["taskId"], given["sessionId"])
             )
         return self.about | {"status": status, "final": given["state"] in AT_REST}
 
@@ -107,5 +107,5 @@ class AddArtifact(_TaskUpdate):
 
     def payload(self) -> Json:
         given, parts = self.parameters, list(map(wire.DIALECT.part, self.parts))
-        artifact = present(artifactId=given["artifactId"] or str(uuid4()), parts=parts, metadata=given["metadata"])
+        artifact = present(artifactId=given["artifactId"] or new_id(), parts=parts, metadata=given["metadata"])
         return self.about | {"artifact": artifact, "append": given["append"], "lastChunk": given["lastChunk"]}

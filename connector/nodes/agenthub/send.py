@@ -5,11 +5,11 @@ import time
 from abc import abstractmethod
 from contextlib import suppress
 from typing import Any
-from uuid import uuid4
 
 from connector.a2a.assembly import Assembly
 from connector.a2a.dialects.reading import is_user_role
 from connector.a2a.earlier import Earlier
+from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Task
 from connector.a2a.outgoing import START_ANEW
 from connector.a2a.shapes import task_failure, with_progress
@@ -133,7 +133,7 @@ class SendMessage(_Send):
 class SendTask(_Send):
     def __init__(self, context: Context, broker: Broker, subscriptions: Subscriptions) -> None:
         super().__init__(context, broker, subscriptions)
-        self._task_id = self.draft.task_id = self.draft.task_id or str(uuid4())
+        self._task_id = self.draft.task_id = self.draft.task_id or new_id()
         self._published = False
         self._begin(None)
 

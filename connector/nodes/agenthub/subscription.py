@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from typing import Any, Protocol
-from uuid import uuid4
 
 from yarl import URL
 
 from connector.a2a.bindings.rpc.client import Rpc
 from connector.a2a.bindings.rpc.messages import from_json
+from connector.a2a.ids import new_id
 from connector.errors import ConnectorError
 from connector.net.faults import Fault
 from connector.nodes.agenthub import schema, wire
@@ -78,7 +78,7 @@ class Subscription:
                 self._outcome.set_result(error)
 
     async def _read_and_probe(self, rpc: Rpc) -> None:
-        probe_id = str(uuid4())
+        probe_id = new_id()
         reading = asyncio.create_task(self._read(rpc, probe_id))
         try:
             await self._probe(probe_id, reading)
@@ -131,7 +131,7 @@ class Subscriptions:
         """Under the caller's own id if it has one, since a worker may address its answer to the sender."""
         key = (broker.url, agent_id)
         if key not in self._open:
-            name = agent_id or f"a2a-connector-{uuid4()}"
+            name = agent_id or f"a2a-connector-{new_id()}"
             self._open[key] = Subscription(broker, name, lambda: self._open.pop(key, None))
         self._open[key].add(watcher)
         return self._open[key]

@@ -1,0 +1,26 @@
+"""The quick way through a long stream, nearly all of whose events only add a token to the same artifact."""
+
+from collections.abc import Iterable
+
+from connector.a2a.model import Json
+
+_PLAIN_TEXT = frozenset({"text", "kind", "mediaType"})
+
+
+def appended_texts(responses: Iterable[Json], artifact_id: str) -> list[str]:
+    """The text of each response, up to the first that does anything else than append text to that artifact."""
+    texts: list[str] = []
+    try:
+        for response in responses:
+            result = response["result"]
+            update = result if "artifact" in result else result["artifactUpdate"]
+            artifact = update["artifact"]
+            (part,) = artifact["parts"]
+            text = part["text"]
+            plain = type(text) is str and _PLAIN_TEXT.issuperset(part)
+            if not (plain and update["append"] is True and artifact["artifactId"] == artifact_id):
+                break
+            texts.append(text)
+    except (LookupError, TypeError, ValueError):  # another shape, which is for `read_event`
+        pass
+    return texts
