@@ -13,8 +13,14 @@ from benchmarks.report import table, target
 from tests.support.agents import SDKS, installed
 from tests.support.paths import ROOT
 
-CONTENDERS = {"ours": "ours", "floor": "floor", "Python": "official", "JavaScript": None}
-WARM_UP_ROUNDS, ROUNDS = 2, 7
+CONTENDERS = {
+    "ours": "ours",
+    "floor": "floor",
+    "Python": "official",
+    "Python, httpx2": "official_httpx2",
+    "JavaScript": None,
+}
+WARM_UP_ROUNDS, ROUNDS = 4, 7
 MODES = ("final", "collect", "all")
 
 
@@ -32,7 +38,7 @@ class Cost(NamedTuple):
 
 
 SIDE_BY_SIDE = (
-    Work("2,000 small calls, 16 in flight", "calls", 2000, 6),
+    Work("1,000 small calls, 16 in flight", "calls", 1000, 6),
     Work("A stream of 20,000 events, assembled", "tokens", 20_000, 20),
     Work("Sending a 32 MB file", "upload", 32 * MEGABYTE, 12, 16),
     Work("The same stream, read event by event", "tokens:deltas", 20_000),
@@ -47,26 +53,26 @@ GROWING = (
 
 
 def side_by_side(url):
-    rows, checks = [], []
-    for work in SIDE_BY_SIDE:
-        ours, floor, python, javascript = costs = race(url, [(program, work) for program in CONTENDERS.values()])
-        rows.append(
-            [
-                work.title,
-                *map(shown, costs),
-                *(times(a, b) for a, b in ((python, ours), (javascript, ours), (ours, floor))),
-            ]
-        )
-        if work.cheaper_than_python:
-            checks.append(
-                (f"{work.title}: Python / ours", python.seconds / ours.seconds, work.cheaper_than_python, None)
-            )
-            checks.append((f"{work.title}: JavaScript / ours", javascript.seconds / ours.seconds, 1, None))
-        if work.most_megabytes:
-            checks.append((f"{work.title}: extra MB", ours.megabytes, None, work.most_megabytes))
-    table(["CPU time, extra memory", *CONTENDERS, "Python / ours", "JavaScript / ours", "ours / floor"], rows)
-    for check in checks:
-        target(*check)
+    entries = {work: [(program, work) for program in CONTENDERS.values()] for work in SIDE_BY_SIDE}
+    results = {work: dict(zip(CONTENDERS, race(url, its), strict=True)) for work, its in entries.items()}
+    others = [name for name in CONTENDERS if name != "ours"]
+    absolute = [[work.title, *map(shown, costs.values())] for work, costs in results.items()]
+    table(["CPU time, extra memory", *CONTENDERS], absolute)
+    relative = [
+        [work.title, *(times(costs[name], costs["ours"]) for name in others)] for work, costs in results.items()
+    ]
+    table(["CPU time, as a multiple of ours", *others], relative)
+    for work, costs in results.items():
+        check_targets(work, costs)
+
+
+def check_targets(work, costs):
+    ours = costs["ours"]
+    if work.cheaper_than_python:
+        for name, least in (("Python", work.cheaper_than_python), ("JavaScript", 1)):
+            target(f"{work.title}: {name} / ours", costs[name].seconds / ours.seconds, least)
+    if work.most_megabytes:
+        target(f"{work.title}: extra MB", ours.megabytes, most=work.most_megabytes)
 
 
 def growth(url):
@@ -121,4 +127,5 @@ def shown(cost):
 
 
 def times(one, other):
-    return f"{one.seconds / other.seconds:.1f}"
+    ratio = one.seconds / other.seconds
+    return f"{ratio:.2f}" if ratio < 1 else f"{ratio:.1f}"

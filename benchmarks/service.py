@@ -16,20 +16,25 @@ from benchmarks.meter import MEGABYTE, Meter, started
 from benchmarks.report import table, target
 from tests.support.service import SEND, SSE, STREAM, service_process
 
-CALLS, ROUNDS = 2000, 7
+CALLS, ROUNDS = 1000, 9
 OPEN_STREAMS = 2000
 LARGE = 32 * MEGABYTE
 JSON = {"Content-Type": "application/json"}
 
 
 def throughput(url):
-    with service_process() as ours, started(sys.executable, "-m", "benchmarks.contenders.wrapped", url) as wrapped:
-        services = [(ours.process, ours.url), wrapped]
-        rounds = [[uvloop.run(_call_rate(*service, url)) for service in services] for _ in range(1 + ROUNDS)]
-    our_rate, their_rate = map(median, zip(*rounds[1:], strict=True))
-    row = ["The flat route, 16 in flight", f"{our_rate:,.0f}", f"{their_rate:,.0f}", f"{our_rate / their_rate:.1f}"]
-    table(["Calls for each CPU second", "ours", "FastAPI", "ours / FastAPI"], [row])
-    target("The flat route: ours / FastAPI", our_rate / their_rate, least=5)
+    wrapper = sys.executable, "-m", "benchmarks.contenders.wrapped"
+    with (
+        service_process() as served,
+        started(*wrapper, "official", url) as on_httpx,
+        started(*wrapper, "official_httpx2", url) as on_httpx2,
+    ):
+        services = {"ours": (served.process, served.url), "FastAPI": on_httpx, "FastAPI, httpx2": on_httpx2}
+        rounds = [[uvloop.run(_call_rate(*one, url)) for one in services.values()] for _ in range(1 + ROUNDS)]
+    ours, *theirs = map(median, zip(*rounds[1:], strict=True))
+    cells = [f"{ours:,.0f}", *(f"{rate:,.0f} (ours is {ours / rate:.1f} times that)" for rate in theirs)]
+    table(["Calls for each CPU second", *services], [["The flat route, 16 in flight", *cells]])
+    target("The flat route: ours / FastAPI", ours / theirs[0], least=5)
 
 
 async def _call_rate(process, service_url, url):

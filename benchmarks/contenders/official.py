@@ -15,8 +15,10 @@ def request(part):
 
 
 class Client:
+    library = httpx
+
     async def connect(self, url):
-        http = httpx.AsyncClient(timeout=None, trust_env=False)
+        http = self.library.AsyncClient(timeout=None, trust_env=False)
         self._blocking = await ClientFactory(ClientConfig(streaming=False, httpx_client=http)).create_from_url(url)
         self._streaming = await ClientFactory(ClientConfig(streaming=True, httpx_client=http)).create_from_url(url)
 

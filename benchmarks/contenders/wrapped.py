@@ -1,5 +1,9 @@
-"""What one would write in place of the service: FastAPI and uvicorn around the official client. It prints its URL."""
+"""What one would write in place of the service: FastAPI and uvicorn around the official client.
 
+`python -m benchmarks.contenders.wrapped CLIENT AGENT_URL` prints its own URL.
+"""
+
+import importlib
 import socket
 import sys
 from contextlib import asynccontextmanager
@@ -8,9 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from benchmarks.contenders.official import Client
-
-client = Client()
+client = importlib.import_module(f"benchmarks.contenders.{sys.argv[1]}").Client()
 
 
 class Call(BaseModel):
@@ -23,7 +25,7 @@ class Answer(BaseModel):
 
 @asynccontextmanager
 async def lifespan(_app):
-    await client.connect(sys.argv[1])
+    await client.connect(sys.argv[2])
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     yield
 

@@ -1,7 +1,9 @@
 """The log: one JSON object a line, on standard error."""
 
 import logging
+import sys
 import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,8 +13,10 @@ logger = logging.getLogger("connector.service")
 
 
 def log_event(event: str, fields: dict[str, Any]) -> None:
-    if logger.isEnabledFor(logging.INFO):  # `logger.info` would also walk the stack for a place that is never shown
-        logger.handle(logger.makeRecord(logger.name, logging.INFO, "", 0, event, (), None, extra={"fields": fields}))
+    """Every call writes one, so it goes straight out: a `logging` record would add a twentieth to the call's cost."""
+    if logger.isEnabledFor(logging.INFO):
+        with suppress(OSError):  # a log that cannot be written must not cost the caller an answer
+            sys.stderr.write(_line("info", {"event": event, **fields}) + "\n")
 
 
 def configure_logging(level: str) -> None:
@@ -25,13 +29,16 @@ def configure_logging(level: str) -> None:
 
 class JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line: dict[str, Any] = {"time": datetime.fromtimestamp(record.created, UTC), "level": record.levelname.lower()}
         if fields := getattr(record, "fields", None):
-            line |= {"event": record.msg, **fields}
+            line = {"event": record.msg, **fields}
         else:
-            line |= {"logger": record.name, "message": record.getMessage().encode(errors="replace").decode()}
+            line = {"logger": record.name, "message": record.getMessage().encode(errors="replace").decode()}
         if record.exc_info and record.exc_info[0]:
             # An exception's own text may quote a message or a secret, so only its kind and place are logged.
             kind, _, frames = record.exc_info
             line |= {"exception": kind.__name__, "traceback": "".join(traceback.format_tb(frames))}
-        return orjson.dumps(line, option=orjson.OPT_UTC_Z).decode()
+        return _line(record.levelname.lower(), line)
+
+
+def _line(level: str, fields: dict[str, Any]) -> str:
+    return orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}, option=orjson.OPT_UTC_Z).decode()

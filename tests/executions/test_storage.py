@@ -40,7 +40,7 @@ def rows(data_dir, statement):
         return connection.execute(statement).fetchall()
 
 
-async def test_no_secret_and_no_message_is_stored_or_logged(database_url, tmp_path, agent, receiver, caplog):
+async def test_no_secret_and_no_message_is_stored_or_logged(database_url, tmp_path, agent, receiver, caplog, capsys):
     caplog.set_level(logging.DEBUG, "connector")
     receiver.status = 500
     callback = {"url": f"{receiver.url}/hush-path?hush-query", "headers": {"A": "hush-a"}, "secret": "hush-signing"}
@@ -57,7 +57,8 @@ async def test_no_secret_and_no_message_is_stored_or_logged(database_url, tmp_pa
         modes = {stat.S_IMODE(path.stat().st_mode) for path in paths}
     kept += shared_postgres().dump(database_url) if database_url else ""
     assert running in kept
-    assert not [word for word in ("hush", agent.url, receiver.url, PASSWORD, "py_pickle") if word in kept + caplog.text]
+    kept += caplog.text + capsys.readouterr().err
+    assert not [word for word in ("hush", agent.url, receiver.url, PASSWORD, "py_pickle") if word in kept]
     assert (modes, stat.S_IMODE((tmp_path / "executions").stat().st_mode)) == ({0o600}, 0o700)
 
 

@@ -19,9 +19,16 @@ TRACEPARENT = f"00-{TRACE_ID}-{PARENT_ID}-01"
 
 
 @pytest.fixture
-def log(caplog):
+def log(caplog, capsys):
+    written = []
+
+    def lines():
+        written.extend(capsys.readouterr().err.splitlines())
+        records = [JsonLines().format(one) for one in caplog.records if one.name.startswith("connector")]
+        return list(map(json.loads, records + written))
+
     caplog.set_level(logging.INFO, "connector")
-    return lambda: [json.loads(JsonLines().format(one)) for one in caplog.records if one.name.startswith("connector")]
+    return lines
 
 
 async def test_each_call_is_one_line_with_the_request_s_id(service, agent, log):
@@ -74,6 +81,8 @@ async def test_metrics_count_calls_by_node_operation_and_outcome(service, agent)
     values = {(one.name, *sorted(one.labels.values())): one.value for family in families for one in family.samples}
     assert values["a2a_connector_calls_total", "a2a", "agent.send", "ok"] == 2
     assert values["a2a_connector_call_seconds_count", "a2a", "agent.send", "task_failed"] == 1
+    assert values["a2a_connector_call_seconds_bucket", "1800.0", "a2a", "agent.send", "ok"] == 2
+    assert values["a2a_connector_call_seconds_sum", "a2a", "agent.send", "ok"] > 0
     assert values["a2a_connector_requests_total", "/v1/nodes/{node}/{resource}/{operation}", "ok"] == 2
     assert values[("a2a_connector_calls_in_flight",)] == 0
 
