@@ -132,7 +132,9 @@ def _sqlite(path: Path) -> sa.Engine:
         pool_size=_THREADS,
     )
     # A claim must outlive a power cut too, so every commit is synced.
-    return _starting_with(engine, "PRAGMA journal_mode=WAL", "PRAGMA synchronous=FULL", "PRAGMA foreign_keys=ON")
+    durable = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=FULL")
+    # Any other connection's write empties a connection's cache, so a large one only takes memory.
+    return _starting_with(engine, *durable, "PRAGMA foreign_keys=ON", "PRAGMA cache_size=64")
 
 
 def _postgres(text: str) -> sa.Engine:

@@ -12,6 +12,7 @@ from connector.service.logs import configure_logging, log_event
 from connector.service.settings import Settings
 
 _OPEN_FILES = 65_536  # a call in flight holds two sockets, and the usual soft limit is 1,024 or less
+_YOUNG_OBJECTS = 20_000
 
 
 def run(settings: Settings, log_level: str, ready: Callable[[str], None]) -> None:
@@ -26,6 +27,8 @@ async def _serve(settings: Settings, ready: Callable[[str], None]) -> None:
     stop = _on_signal()
     async with listening(create_app(settings)) as url:
         gc.freeze()  # what is loaded by now lives to the end, so no collection needs to walk it
+        # By default, what is in use during one database commit grows old, and then waits for a rare full collection.
+        gc.set_threshold(_YOUNG_OBJECTS)
         ready(url)
         await stop.wait()
         log_event("draining", {"seconds": settings.drain_seconds})
