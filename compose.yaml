@@ -36,7 +36,7 @@ services:
     ports:
       - 127.0.0.1:5678:5678
     environment:
-      WEBHOOK_URL: http://n8n:5678/ # so that the connector can reach a Wait node's resumeUrl
+      N8N_WEBHOOK_URL: http://n8n:5678/ # so that the connector can reach a Wait node's resumeUrl
       N8N_EDITOR_BASE_URL: http://localhost:5678/
     volumes:
       - n8n:/home/node/.n8n
