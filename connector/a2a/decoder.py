@@ -48,6 +48,8 @@ class Decoder:
     def end(self) -> list[Any]:
         """Call it when the reply is complete, since its last event may be unterminated. A cut reply has no end."""
         rest, self._unfinished = b"".join(self._unfinished), []
+        if not self._begun and rest.startswith(b"{") and (whole := self._parse(rest)):
+            return whole  # the usual reply to a request that does not stream
         if self._document:
             self._data.append(rest)
         values = [] if self._document else self._lines([rest])
