@@ -1,7 +1,10 @@
 """The `a2a-connector` command. A subcommand's module is imported only when it runs."""
 
+import io
 import os
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -57,6 +60,12 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="a2a-connector", prog_name="a2a-connector")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Call any A2A agent: a URL and a message go in, and the agent's answer comes out."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # or gRPC's C core writes its own notes to standard error
+    # Python has None for a stream that was closed when it started.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
+    if sys.stdout is None and context.invoked_subcommand not in ("serve", "export"):
+        raise click.ClickException("Standard output is closed, so the result would be lost. Nothing was sent.")

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from connector.cli.node_flags import declared_by, keywords_of, node_flags
+from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import write_json
 from connector.cli.running import execute, with_executor_flags
 from connector.keywords import agent_job
 
 
-@click.command()
+@click.command(cls=NodeCommand)
 @click.argument("url")
 def card(url: str, extended: bool | None, trusted_keys: str | None, **flags: Any) -> None:
     """Print the card of the agent at URL, as it is served."""

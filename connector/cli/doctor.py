@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import click
 
-from connector.cli.node_flags import declared_by, keywords_of, node_flags
+from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import styled, write_json
 from connector.cli.running import execute, with_executor_flags
 from connector.keywords import agent_job
@@ -14,7 +14,7 @@ _CARD_ONLY = ("agentUrl", "extended", "trustedKeys", "includeMetadata")
 _COLORS = {"error": "red", "warning": "yellow"}
 
 
-@click.command()
+@click.command(cls=NodeCommand)
 @click.argument("url")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(url: str, as_json: bool, **flags: Any) -> None:

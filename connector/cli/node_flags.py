@@ -7,10 +7,37 @@ from typing import Any
 import click
 
 from connector.cli.running import Flags
+from connector.errors import ConnectorError, amended, cause_of
 from connector.keywords import DURATIONS, KEYWORDS
 from node_schema import load_builtin
 from node_schema.parameters import OPTIONS
 from node_schema.values import Json, is_list
+
+_ARGUMENTS = {"agentUrl": "URL", "files": "--file"}
+_CAMEL_CASE = re.compile(r"\b[a-z]+[A-Z]\w+")
+
+
+class NodeCommand(click.Command):
+    """Its errors name flags where the node's name parameters."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ConnectorError as error:
+            cause = cause_of(error)
+            if isinstance(error.details, list):  # any other cause may quote the agent, whose words stay
+                for problem in error.details:
+                    cause = cause.replace(f"{problem['path']}: ", f"{self._place(problem['path'])}: ")
+            # A hint that names another operation is for `call`, which takes the node's own names.
+            hint = error.hint if "task.wait" in error.hint else _CAMEL_CASE.sub(self._typed, error.hint)
+            raise amended(error, cause=cause, hint=hint) from None
+
+    def _place(self, path: str) -> str:
+        return re.sub(r"^\w+(?=$|\[)", self._typed, path.removeprefix(f"{OPTIONS}."))
+
+    def _typed(self, name: re.Match[str]) -> str:
+        flag = _kebab(name[0]).replace("_", "-")
+        return flag if any(flag in one.opts for one in self.params) else _ARGUMENTS.get(name[0], name[0])
 
 
 def declared_by(*operations: str) -> dict[str, Json]:

@@ -11,7 +11,7 @@ import click
 from connector.answer import Answer
 from connector.cli.files import make_folder, read_binary, read_text, save_files
 from connector.cli.live import Display, Pipe, Terminal
-from connector.cli.node_flags import declared_by, keywords_of, node_flags
+from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import note, write_json
 from connector.cli.running import Flags, execute, limits_of, save_option, with_executor_flags
 from connector.errors import ConnectorError, error_json
@@ -24,7 +24,7 @@ _GIVEN_OTHERWISE = ("agentUrl", "message", "useCustomJson", "includeFiles", "fil
 _CONTENT = ("files", "data", "custom_json_message")
 
 
-@click.command()
+@click.command(cls=NodeCommand)
 @click.argument("url")
 @click.argument("text", required=False, metavar="[TEXT | -]")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file, or its URL, to send. May be repeated.")

@@ -14,12 +14,14 @@ from tests.support.payloads import piece, task, update
 
 NEVER_FOR_SEND = {
     *("dbos", "grpc", "quickjs", "jsonschema", "tenacity", "prometheus_client", "aiohttp.web"),
+    *("pydantic", "cryptography", "google.protobuf", "connector.nodes.routing", "connector.nodes.agenthub"),
     *("connector.service", "connector.workflow", "connector.expressions", "connector.executions"),
 }
 
 
-async def run(*words, stdout=PIPE, **env):
-    process = await asyncio.create_subprocess_exec(COMMAND, *words, stdout=stdout, stderr=PIPE, env=os.environ | env)
+async def run(*words, stdout=PIPE, redirect="", **env):
+    command = ["sh", "-c", f'exec "$@" {redirect}', "sh", COMMAND, *words]
+    process = await asyncio.create_subprocess_exec(*command, stdout=stdout, stderr=PIPE, env=os.environ | env)
     output, errors = await process.communicate()
     return process.returncode, output, errors.decode()
 
@@ -33,8 +35,8 @@ async def imported_by(*words):
 
 
 async def test_help_imports_nothing_heavy():
-    assert not await imported_by("--help") & {*NEVER_FOR_SEND, "asyncio", "aiohttp", "pydantic", "node_schema"}
-    assert not await imported_by("send", "--help") & {*NEVER_FOR_SEND, "aiohttp", "pydantic"}
+    assert not await imported_by("--help") & {*NEVER_FOR_SEND, "asyncio", "aiohttp", "node_schema"}
+    assert not await imported_by("send", "--help") & {*NEVER_FOR_SEND, "aiohttp"}
 
 
 async def test_send_imports_only_what_it_uses(agent):
@@ -60,3 +62,18 @@ async def test_a_full_disk_is_one_line_of_error(agent, flags):
     with Path("/dev/full").open("wb") as stdout:
         code, _, errors = await run("send", agent.url, "hi", *flags, stdout=stdout)
     assert (code, errors) == (1, "Error: Standard output cannot be written: No space left on device.\n")
+
+
+async def test_a_closed_standard_input_is_empty(dead_url):
+    for words in (["send", dead_url, "-"], ["run", "-"]):
+        code, _, errors = await run(*words, redirect="<&-")
+        assert (code, errors.count("\n")) == (2, 1)
+        assert "is empty" in errors
+
+
+async def test_nothing_is_sent_when_standard_output_is_closed(dead_url):
+    assert await run("send", dead_url, "hi", redirect=">&-") == (
+        1,
+        b"",
+        "Error: Standard output is closed, so the result would be lost. Nothing was sent.\n",
+    )

@@ -167,3 +167,26 @@ async def test_an_agents_words_on_standard_error_stay_text(cli, agent):
         stderr = (await cli("send", agent.url, "hi", code=code)).stderr
         assert "\\u001b]0;title" in stderr
         assert not set(stderr) & set("\x1b\x07\x9b\u202e")
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "named"),
+    [
+        ("send", ["hi", "--max-retries", "x", "--role", "boss"], ["Error: --max-retries: must", "; --role: must"]),
+        ("send", ["hi", "--poll-interval", "-1"], ["Error: --poll-interval: must"]),
+        ("send", ["hi", "--api-key", "a\nb"], ["Error: --api-key: "]),
+        ("card", ["--trusted-keys", "x"], ["Error: --trusted-keys: is not"]),
+        ("doctor", ["--protocol-version", "9"], ["Error: --protocol-version: must"]),
+    ],
+)
+async def test_an_error_names_the_flag_that_was_typed(cli, agent, command, flags, named):
+    errors = (await cli(command, agent.url, *flags, code=2)).stderr
+    assert [words for words in named if words not in errors] == []
+
+
+async def test_a_remedy_names_flags_but_the_agents_words_and_json_stay(cli, agent):
+    agent.on("send", task("failed", a="no maxRetries: here"))
+    result = await cli("send", agent.url, "hi", "--json", code=1)
+    assert "no maxRetries: here" in result.stderr
+    assert "--fail-on-task-failure" in result.stderr
+    assert "failOnTaskFailure" in json.loads(result.stdout)["error"]["hint"]
