@@ -158,7 +158,9 @@ class Agent:
 
 def _turned_away(error: ConnectorError) -> bool:
     """Whether the request was not accepted, in a way that suggests the wrong version or the wrong place."""
+    if isinstance(error, Fault) and error.accepted:
+        return False
     if (code := rpc_code_of(error)) is not None:
         return code in (*_WRONG_VERSION, errors.INVALID_REQUEST) and error.code != "remote_auth"
-    no_such_path = isinstance(error, Fault) and not error.accepted and error.status in (404, 405)
+    no_such_path = isinstance(error, Fault) and error.status in (404, 405)
     return no_such_path or is_connect_failure(error) or error.code == "forbidden_target"

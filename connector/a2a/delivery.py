@@ -42,7 +42,7 @@ class Delivery:
         try:
             return await self._with_or_without_push()
         except Fault as fault:
-            if not fault.accepted or isinstance(fault, AgentError):
+            if not fault.accepted or (isinstance(fault, AgentError) and not fault.transient):
                 raise
             if found := await search(self._agent, self._outgoing, SEARCH_PAUSES):
                 return Receipt(found=found)
@@ -63,13 +63,14 @@ class Delivery:
         try:
             return await self._send("stream" if self._streams else "send")
         except Fault as fault:
-            if not (_refuses_stream(fault) if self._streams else rpc_code_of(fault) == errors.METHOD_NOT_FOUND):
+            refused = _refuses_stream(fault) if self._streams else rpc_code_of(fault) == errors.METHOD_NOT_FOUND
+            if fault.accepted or not refused:
                 raise
             refusal, route = fault, agent.route
         try:
             receipt = await self._send("send" if self._streams else "stream")
         except AgentError as error:
-            raise refusal if error.rpc_code == errors.METHOD_NOT_FOUND else error from None
+            raise refusal if error.rpc_code == errors.METHOD_NOT_FOUND and not error.accepted else error from None
         agent.detours += 1
         # The same codes refuse a message to a finished task, which says nothing about streaming.
         if self._streams and agent.route == route and not self._outgoing.draft.task_id:
@@ -102,4 +103,4 @@ class Delivery:
 
 
 def _refuses_stream(fault: Fault) -> bool:
-    return not fault.accepted and (rpc_code_of(fault) in _STREAM_REFUSALS or fault.status in _STREAM_REFUSAL_STATUSES)
+    return rpc_code_of(fault) in _STREAM_REFUSALS or fault.status in _STREAM_REFUSAL_STATUSES

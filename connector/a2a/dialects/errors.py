@@ -5,7 +5,7 @@ from typing import Any
 
 from connector.a2a.dialects.reading import objects
 from connector.a2a.model import Json
-from connector.errors import Code, ConnectorError
+from connector.errors import Code, ConnectorError, cause_of
 from connector.net.faults import Fault, excerpt
 
 INVALID_REQUEST = -32600
@@ -41,6 +41,9 @@ _NAMED = {
 }
 _NEVER_RAN = frozenset({-32700, -32005, -32008, *_NAMED.values()}) - {INTERNAL, -32006}
 _LACKING = frozenset({METHOD_NOT_FOUND, PUSH_NOT_SUPPORTED, UNSUPPORTED_OPERATION, NO_EXTENDED_CARD})
+# An agent that has already run passes on a model's or a tool's complaint in the same words.
+_EVERYDAY_WORDS = frozenset({INVALID_REQUEST, INVALID_PARAMS, UNSUPPORTED_OPERATION})
+_NO_SUCH_TASK = re.compile(r"\btask\b.{0,100}(not found|does not exist)|(unknown|no such) task\b", re.IGNORECASE)
 _HINTS = {
     TASK_NOT_FOUND: "Check taskId: an agent knows only its own tasks, and may forget old ones.",
     NOT_CANCELABLE: "The task has probably ended; task.get shows its state.",
@@ -62,7 +65,9 @@ class AgentError(Fault):
 def agent_error(response: Json, status: int | None = None) -> AgentError:
     """`response` has the error under `error`: JSON-RPC's, or an object with `message` and perhaps `details`."""
     error = response["error"] if type(response["error"]) is dict else {"message": response["error"]}
-    rpc_code = protocol_code(error)
+    stated = _stated_code(error)
+    rpc_code = stated or _credible(_worded_code(error), status)
+    server_failed = not stated and "jsonrpc" not in response and _is_server_fault(status)
     words = excerpt(str(error.get("message") or error.get("detail") or error.get("title") or "no reason given"))
     if type(error.get("data")) is str:
         words += f" ({excerpt(error['data'])})"
@@ -77,6 +82,7 @@ def agent_error(response: Json, status: int | None = None) -> AgentError:
         f"The agent answered {' '.join(labels)}: {words}",
         _HINTS.get(rpc_code or 0, hint),
         accepted=code == "remote_error" and rpc_code not in _NEVER_RAN,
+        transient=server_failed and (rpc_code is None or status != 500),
         status=status,
         details=error,
     )
@@ -85,12 +91,35 @@ def agent_error(response: Json, status: int | None = None) -> AgentError:
 
 
 def protocol_code(error: Json) -> int | None:
+    return _stated_code(error) or _worded_code(error)
+
+
+def _stated_code(error: Json) -> int | None:
     code = error.get("code")
     if re.fullmatch(r"-\d{1,9}", str(code)):
         return int(str(code))
     reasons = [one.get("reason") for one in objects(error.get("details")) + objects(error.get("data"))]
-    problem_type = str(error.get("type")).rpartition("/")[2]
-    for words in (*reasons, problem_type, error.get("message"), error.get("detail")):
+    folder, _, problem_type = str(error.get("type")).rpartition("/")
+    return _named_in(*reasons, folder and problem_type)
+
+
+def _worded_code(error: Json) -> int | None:
+    return _named_in(error.get("message"), error.get("detail"))
+
+
+def _credible(worded: int | None, status: int | None) -> int | None:
+    """Words alone prove a refusal, after which a message is sent again, only if the status agrees."""
+    if _is_server_fault(status):
+        return worded if worded in (INTERNAL, TASK_NOT_FOUND) else None
+    return None if status is None and worded in _EVERYDAY_WORDS else worded
+
+
+def _is_server_fault(status: int | None) -> bool:
+    return status is not None and status >= 500 and status != 501
+
+
+def _named_in(*texts: Any) -> int | None:
+    for words in texts:
         letters = re.sub("[^a-z]", "", str(words)[:80].lower())
         if named := next((name for name in _NAMED if letters.startswith(name)), None):
             return _NAMED[named]
@@ -104,6 +133,13 @@ def rpc_code_of(error: BaseException) -> int | None:
 def says_unsupported(error: ConnectorError) -> bool:
     """Whether the agent lacks the operation, as opposed to failing at it."""
     return rpc_code_of(error) in _LACKING or (isinstance(error, Fault) and error.status in (405, 501))
+
+
+def says_no_such_task(fault: Fault) -> bool:
+    """For a request that named a task. Not every agent has the protocol's code for it."""
+    if isinstance(fault, AgentError) and (fault.rpc_code == TASK_NOT_FOUND or _NO_SUCH_TASK.search(cause_of(fault))):
+        return True
+    return fault.status in (404, 410)
 
 
 def nonsense(what: str, sample: Any) -> Fault:
