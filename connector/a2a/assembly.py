@@ -50,6 +50,11 @@ class Assembly:
         return self.state in AT_REST
 
     @property
+    def stateless(self) -> bool:
+        """Whether the agent has given a status, and no state that we know in it."""
+        return self.status is not _NO_STATUS and self.state is None
+
+    @property
     def has_answer(self) -> bool:
         """Progress notes alone do not count: they stand in for an answer only when nothing better can be had."""
         return self._artifacts.filled or self._messages.filled or bool(self._closing())
@@ -127,7 +132,7 @@ class Assembly:
         closing_before = self._closing()
         if not self._take_status(status, from_snapshot=False):
             return ""
-        added = None if status.state in AT_REST else self._progress.add(status.content)
+        added = None if status.state in AT_REST else self._progress.add(self.status.content)
         if closing_before or status.state in AT_REST:
             return self._as_shown(None, outranked=False)
         return self._as_shown(added, outranked=self._messages.filled)
@@ -148,6 +153,8 @@ class Assembly:
             return False
         if earlier and not earlier.identified:
             self._distrusts_earlier_status = False  # the task has moved on, so its like would be a new status
+        if self._earlier:
+            status = self._earlier.without_the_question(status)
         if self.status.state in TERMINAL and status.state != self.status.state:
             return False  # a final state is never undone
         if status.state in AT_REST and status.state == self.status.state and not status.content:
@@ -162,39 +169,51 @@ class Assembly:
         if before.state in TERMINAL and not at_rest and self.has_answer:
             return  # a store that lags behind the stream
         self._artifacts.adopt(self._of_this_turn(task.artifacts), at_rest=at_rest)
-        said = [] if self.stale else self._said_in_this_turn(task.history)
-        note = task.status.message if taken and not at_rest and task.status.content else None
+        said = [] if self.stale else self._said_in_this_turn(task.history, opening=before is _NO_STATUS and not at_rest)
+        note = self.status.message if taken and not at_rest and self.status.content else None
         if said:
-            self._adopt_messages([*said, note] if note and note != said[-1] else said)
-        elif note and not _same_note(task.status, before):
+            are_notes = not at_rest and not self._messages.filled and bool(note or self._progress.filled)
+            self._adopt_messages([*said, note] if note and note != said[-1] else said, are_notes=are_notes)
+        elif note and not _same_note(self.status, before):
             self._progress.add(note.content)
 
     def _of_this_turn(self, artifacts: dict[str, Content]) -> dict[str, Content]:
+        """An artifact that has not changed counts only if the stream has said it again."""
         earlier = self._earlier
         return {
             key: content
             for key, content in artifacts.items()
-            if content and (not earlier or key in self._artifacts or not earlier.has_artifact(key, content))
+            if content
+            and (not earlier or not earlier.has_artifact(key, content) or self._artifacts.begins(key, content))
         }
 
-    def _said_in_this_turn(self, history: list[Message]) -> list[Message]:
+    def _said_in_this_turn(self, history: list[Message], *, opening: bool) -> list[Message]:
         asked = [index for index, message in enumerate(history) if not message.from_agent or self._is_ours(message)]
         ours = [index for index in asked if self._is_ours(history[index])]
-        since = history[(ours or asked or [-1])[-1] + 1 :]
-        said = [message for message in since if message.from_agent and message.content]
-        return self._earlier.unseen(said) if self._earlier and not ours else said
+        if opening and asked and not ours and self._message_id and history[asked[-1]].id:
+            return []  # a new task may open with the conversation so far, and without our message
+        start = (ours or asked or [-1])[-1] + 1
+        since = self._earlier.unseen(history, start, surely_new=bool(ours)) if self._earlier else history[start:]
+        return [message for message in since if message.from_agent and message.content]
 
     def _is_ours(self, message: Message) -> bool:
         return message.id is not None and message.id == self._message_id
 
-    def _adopt_messages(self, messages: list[Message]) -> None:
-        """A history may lag, or be cut to its last entries, so what we heard stands if it covers more."""
+    def _adopt_messages(self, messages: list[Message], *, are_notes: bool) -> None:
+        """A history may lag, or be cut to its last entries, so what we heard stands if it covers more.
+
+        The SDKs copy working statuses into it. Those stay notes, or they would outrank the ones still to come.
+        """
         stored = Series(message.content for message in messages)
         ours, theirs = (
             (self._messages if self._messages.filled else self._progress).content().text,
             stored.content().text,
         )
-        if len(ours) <= len(theirs) or not (ours.startswith(theirs) or ours.endswith(theirs)):
+        if len(ours) > len(theirs) and (ours.startswith(theirs) or ours.endswith(theirs)):
+            return
+        if are_notes:
+            self._progress = stored
+        else:
             self._messages = stored
 
 

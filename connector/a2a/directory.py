@@ -84,8 +84,9 @@ def most_telling(errors: list[ConnectorError]) -> ConnectorError:
 
 def no_agent(target: Target, prober: Prober) -> ConnectorError:
     words = next((seen.words for seen in prober.seen.values() if isinstance(seen, Sighting)), "")
+    url = shown(target.endpoint or target.url)
     return ConnectorError(
         "invalid_response" if "not JSON" in words else "remote_error",
-        f"No A2A agent was found at {shown(target.endpoint or target.url)}. {words}",
+        f"No A2A agent was found at {url}. {words.replace(f'{url} answered', 'It answered', 1)}",
         "Check the URL: give the agent's base URL, its endpoint or its card's URL.",
     )

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import orjson
 
-from connector.a2a.model import Content, Json, Message, Status, Task
+from connector.a2a.model import INTERRUPTED, Content, Json, Message, Status, Task
 
 
 @dataclass(slots=True)
@@ -20,33 +21,56 @@ class Earlier:
     """Whether the status has a message id or a timestamp. Without, a new one can look just like it."""
     artifacts: dict[str, str]
     messages: list[str]
+    wordless: str | None = None
+    """The status without its message, which the Python SDK moves to the history when the reply to it arrives."""
+    question: str | None = None
     contents: dict[str, Content] = field(default_factory=dict)
     """The artifacts themselves, in case the stream appends to one. Not stored, since a stream is not either."""
 
     @classmethod
     def of(cls, task: Task) -> Earlier:
         status = task.status
-        said = [*task.history, status.message] if status.message else task.history
+        said = [_message_digest(message) for message in task.history if message.from_agent]
+        last = _message_digest(status.message) if status.message and status.message.from_agent else None
         return cls(
             _status_digest(status),
             bool(status.timestamp or (status.message and status.message.id)),
             {key: _digest(content) for key, content in task.artifacts.items()},
-            [_message_digest(message) for message in said if message.from_agent],
+            [*said, last] if last and [last] != said[-1:] else said,
+            _status_digest(Status(status.state, None, status.timestamp)) if status.timestamp else None,
+            last if status.state in INTERRUPTED else None,
             task.artifacts,
         )
 
     def as_json(self) -> Json:
-        return {name: getattr(self, name) for name in ("status", "identified", "artifacts", "messages")}
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "contents"}
 
     def has_status(self, status: Status) -> bool:
-        return _status_digest(status) == self.status
+        return _status_digest(status) in (self.status, self.wordless)
+
+    def without_the_question(self, status: Status) -> Status:
+        """Some agents change only the state, and leave the question that has been answered in the status."""
+        if status.message and status.state not in INTERRUPTED and _message_digest(status.message) == self.question:
+            return Status(status.state, None, status.timestamp)
+        return status
 
     def has_artifact(self, artifact_id: str, content: Content) -> bool:
         return artifact_id in self.artifacts and self.artifacts[artifact_id] == _digest(content)
 
-    def unseen(self, messages: list[Message]) -> list[Message]:
-        seen = set(self.messages)
-        return [message for message in messages if _message_digest(message) not in seen]
+    def unseen(self, history: list[Message], start: int, *, surely_new: bool) -> list[Message]:
+        """The history from `start`, less the earlier turns' messages. They are counted, since words can be said again.
+
+        Where `start` is known to follow this turn's message, only an id can show that a message is an earlier one.
+        """
+        seen = Counter(self.messages)
+        seen.subtract(_message_digest(message) for message in history[:start] if message.from_agent)
+        new = []
+        for message in history[start:]:
+            digest = _message_digest(message)
+            seen[digest] -= 1
+            if seen[digest] < 0 or (surely_new and not message.id):
+                new.append(message)
+        return new
 
 
 def _status_digest(status: Status) -> str:

@@ -10,7 +10,7 @@ import pybase64
 from connector.a2a.dialects.writing import Request, Verb
 from connector.a2a.earlier import Earlier
 from connector.a2a.ids import new_id
-from connector.a2a.model import TERMINAL, Draft, Json, Part, SendOptions, Task
+from connector.a2a.model import TERMINAL, Draft, Json, Message, Part, SendOptions, Task
 from connector.a2a.route import Route
 from connector.errors import ConnectorError
 from connector.net.body import Blob
@@ -28,6 +28,8 @@ class Outgoing:
     earlier: Earlier | None = None
     made: dict[str, str] = field(default_factory=dict)
     """Ids of our own, for the versions that need them."""
+    task_is_new: bool = False
+    """Whether the agent has said that it has no task with the id that the caller gave."""
 
     def task_id(self, version: str) -> str | None:
         """Only 0.1 wants the client to name a new task; 0.3 and 1.0 refuse it."""
@@ -50,6 +52,8 @@ class Outgoing:
             ids: dict[str, Any] = {"task_id": self.draft.task_id, "context_id": task.context_id}
             raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
         self.earlier = Earlier.of(task)
+        if version == "0.1":
+            self.earlier.contents = {}  # each turn counts its artifacts from index 0
         self.draft.context_id = self.draft.context_id or task.context_id
 
     def request(self, verb: Verb, route: Route) -> Request:
@@ -67,8 +71,12 @@ class Outgoing:
         if self.earlier:
             return not self.earlier.has_status(task.status)
         if self.draft.task_id:
-            return False
+            return self.task_is_new and version == "0.1"
         return version == "0.1" or (task.context_id is not None and task.context_id == self.made.get("contextId"))
+
+    def is_echoed_in(self, message: Message) -> bool:
+        text = "".join(part.value for part in self.draft.parts if part.kind == "text")
+        return not message.from_agent and message.content.text == text
 
     def as_json(self) -> Json:
         """The route may yet change, so this has the ids for every version."""

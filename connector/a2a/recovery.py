@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from connector.a2a.assembly import Assembly
-from connector.a2a.dialects.errors import TASK_NOT_FOUND, rpc_code_of, says_unsupported
+from connector.a2a.dialects.errors import says_no_such_task, says_unsupported
 from connector.a2a.model import AT_REST, FAILED, Task
 from connector.errors import ConnectorError, cause_of
 from connector.net.faults import Fault, outcome_unknown
@@ -34,7 +34,7 @@ class Recovery:
         self.last_fault: Fault | None = None
         self._assembly = assembly
         self._poll_seconds, self._idle_seconds, self._backs_off = poll_seconds, idle_seconds, backs_off
-        self._streamed = self._silent = self._damaged = self._repeats = self._confirmed = False
+        self._streamed = self._silent = self._cut = self._damaged = self._repeats = self._confirmed = False
         self._pause = 0.0
         self._misses = self._stateless_looks = self._stale_looks = self._confirmations = 0
 
@@ -54,8 +54,10 @@ class Recovery:
     def closed(self, *, damaged: bool, cut: Fault | None = None) -> None:
         assembly = self._assembly
         self.listening, self._damaged, self.last_fault = False, damaged, cut
-        if cut and assembly.bare_messages > 1:
-            assembly.bare_messages = 0  # a message for each token, and the last may not have come
+        if cut:
+            self._cut = True
+            if assembly.bare_messages > 1:
+                assembly.bare_messages = 0  # a message for each token, and the last may not have come
         self.count += self._streamed and not assembly.at_rest
 
     def peeked(self, task: Task | None) -> bool:
@@ -84,8 +86,13 @@ class Recovery:
         """A transient fault is outlasted, since the task goes on meanwhile. Any other is believed the third time."""
         self._looked(fault)
         self._misses += not fault.transient
-        if self._misses >= _STRIKES and not self._assembly.at_rest:
-            raise _lost(fault) if rpc_code_of(fault) == TASK_NOT_FOUND or says_unsupported(fault) else fault
+        if self._misses < _STRIKES or self._assembly.at_rest:
+            return
+        if not says_no_such_task(fault) and not says_unsupported(fault):
+            raise fault
+        if self._cut or self._damaged or not self._assembly.stateless:
+            raise _lost(fault)
+        self._stateless_looks = _STRIKES  # the reply was whole, and is all that there is
 
     def _looked(self, fault: Fault | None) -> None:
         self.last_fault = fault
@@ -118,7 +125,8 @@ class Recovery:
     def _at_rest(self) -> tuple[Step, float]:
         if self._confirmed:
             return Step.DONE, 0
-        wanted = _STRIKES if self._damaged or self._repeats else self._streamed and self._lacks_words()
+        in_doubt = (self._streamed and self._lacks_words()) or (self._cut and self._assembly.bare_messages > 0)
+        wanted = _STRIKES if self._damaged or self._repeats else in_doubt
         if self._assembly.task_id and self._confirmations < wanted:
             return Step.CONFIRM, self._poll_seconds if self._confirmations else 0
         if self._damaged:

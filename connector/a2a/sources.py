@@ -45,6 +45,10 @@ class Artifacts:
     def __contains__(self, artifact_id: object) -> bool:
         return artifact_id in self._piles
 
+    def begins(self, artifact_id: str, whole: Content) -> bool:
+        """Whether we have some of that artifact, and its text is the start of `whole`."""
+        return artifact_id in self._piles and whole.text.startswith(self._piles[artifact_id].content().text)
+
     def add(self, artifact_id: str | None, content: Content, append: bool) -> str | None:
         if not artifact_id:
             artifact_id = self._newest if append and self._newest else f"#{len(self._piles)}"
@@ -76,8 +80,8 @@ class Artifacts:
             theirs = joined(list(stored.values()), ARTIFACT_SEPARATOR).text
             if not theirs:
                 stored = self._with_our_text(stored)
-            elif not at_rest and len(ours := self.content().text) > len(theirs) and ours.startswith(theirs):
-                return
+            elif not at_rest and len(ours := self.content().text) > len(theirs) and theirs in ours:
+                return  # a store that lags, or that keeps only the last chunk
         self._piles, self._with_text = {}, set()
         for artifact_id, content in stored.items():
             self.add(artifact_id, content, False)

@@ -14,6 +14,10 @@ IN_DOUBT = [
     Http(502),
     Http(504),
     Http(503, "upstream connect error or disconnect/reset before headers. reset reason: connection termination"),
+    Http(500, '{"error": {"type": "invalid_request_error", "message": "The prompt is too long"}}'),
+    Http(500, '{"error": {"code": 500, "status": "INTERNAL", "message": "Method not found in the tool"}}'),
+    Http(502, '{"detail": "Invalid request to the model"}'),
+    Http(504, '{"message": "Internal error: timed out"}'),
     Http(200),
     Stream(),
     Stream(b'data: {"type": "ping"}\n\n', end="cut"),
@@ -78,6 +82,19 @@ async def test_a_refused_stream_becomes_a_send_and_that_is_remembered(agent, cal
     assert (agent.count("stream"), agent.count("send")) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        Stream(b"event: error\ndata: Invalid request: the model refused\n\n"),
+        Error(500, "Unsupported operation in a tool"),
+        Http(400, '{"error": {"type": "invalid_request_error", "message": "The prompt is too long"}}'),
+    ],
+)
+async def test_a_complaint_that_only_sounds_like_a_refusal(agent, call, complaint):
+    error = await call.error(agent.on("stream", complaint).on("send", DONE))
+    assert (error.code, len(agent.messages)) == ("remote_error", 1)
+
+
 async def test_an_agent_that_only_streams(start, call):
     agent = (await start(card={"capabilities": {}})).on("stream", Stream(DONE))
     assert (await call(agent))["text"] == "Hello"
@@ -122,6 +139,11 @@ async def test_on_0_1_a_lost_reply_is_found_by_our_own_task_id(start, call):
     agent.on("get", lambda params: DONE | {"id": params["id"]} if agent.messages else Error(-32001))
     answer = await call(agent)
     assert (answer["text"], [answer["taskId"]]) == ("Hello", [sent["id"] for sent in agent.messages])
+
+
+async def test_on_0_1_so_is_one_to_a_new_task_that_the_caller_named(start, call):
+    agent = (await start("0.1")).on("send", HANG_UP).on("get", lambda _: DONE if agent.messages else Error(-32001))
+    assert (await call(agent, taskId=TASK_ID))["text"] == "Hello"
 
 
 async def test_a_stream_that_never_says_anything(start, call):

@@ -138,7 +138,7 @@ async def test_an_agent_with_a_path_for_each_method(start, call):
 @pytest.mark.parametrize(
     ("page", "code", "words"),
     [
-        (Http(404), "remote_error", "No A2A agent"),
+        (Http(404), "remote_error", ". It answered HTTP 404"),
         (Http(200, "<html><body>Welcome</body></html>"), "invalid_response", "Welcome"),
         (Http(401, '{"detail": "Key expired"}'), "remote_auth", "Key expired"),
         (Http(502), "unreachable", "502"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.fake_agent import HANG_UP, Error, Http, Stream
+from tests.support.fake_agent import HANG, HANG_UP, Error, Http, Stream
 from tests.support.payloads import CONTEXT_ID, TASK_ID, piece, printed, says, task, update
 
 ASKING = task("input-required", "Approve?", at="10:00", draft="A draft")
@@ -61,3 +61,61 @@ async def test_a_lost_reply_is_mended_only_if_the_task_moved(agent, call):
     assert (await call(agent.on("get", ASKING, DONE), taskId=TASK_ID))["text"] == "Done"
     error = await call.error(agent.on("get", ASKING), taskId=TASK_ID)
     assert (error.code, error.task_id, len(agent.messages)) == ("outcome_unknown", TASK_ID, 2)
+
+
+QUESTION = says("Which city?", messageId="question")
+
+
+def standing(state, message, at, **members):
+    return task(state, **members) | {"status": {"state": state, "message": message, "timestamp": at}}
+
+
+WAITING = standing("input-required", QUESTION, "10:00")
+
+
+async def test_the_earlier_status_is_known_after_its_question_has_moved_to_the_history(agent, call):
+    moved = standing("input-required", None, "10:00", history=[QUESTION, says("hi", role="user")])
+    agent.on("get", WAITING, moved, task("completed", a="Oslo")).on("send", moved)
+    assert (await call(agent, taskId=TASK_ID))["text"] == "Oslo"
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [standing("completed", QUESTION, "10:01", history=[says("hi", role="user"), says("Oslo")])],
+        [standing("working", QUESTION, "10:01"), update("working", "Os"), update("working", "lo"), update("completed")],
+    ],
+)
+async def test_a_question_left_in_the_status_is_not_the_answer(agent, call, events):
+    agent.on("get", WAITING).on("stream", Stream(*events))
+    assert printed(await call.events(agent, taskId=TASK_ID)) == "Oslo"
+
+
+async def test_a_question_stored_after_our_message_is_not_the_answer(agent, call):
+    agent.on("send", lambda params: task("completed", history=[params["message"], QUESTION, says("Oslo")]))
+    assert (await call(agent.on("get", WAITING), taskId=TASK_ID))["text"] == "Oslo"
+
+
+async def test_words_of_an_earlier_turn_can_be_said_again(agent, call):
+    turn = [says("hi", role="user"), says("OK")]
+    agent.on("get", task("input-required", "OK", history=turn)).on("send", task("completed", history=turn * 2))
+    assert (await call(agent, taskId=TASK_ID))["text"] == "OK"
+
+
+@pytest.mark.parametrize("end", ["close", "cut"])
+@pytest.mark.parametrize("append", [True, False])
+async def test_on_0_1_each_turn_has_its_own_index_0(start, call, end, append):
+    def artifact(text, **members):
+        return {"index": 0, "parts": [{"type": "text", "text": text}], **members}
+
+    before = task("input-required", at="10:00") | {"artifacts": [artifact("Old")]}
+    after = task("completed") | {"artifacts": [artifact("Old"), artifact("New")]}
+    rest = [{"artifact": artifact("w", append=True)}, update("completed")] if end == "close" else []
+    agent = (await start("0.1")).on("get", before, after)
+    agent.on("stream", Stream({"artifact": artifact("Ne", append=append)}, *rest, end=end))
+    assert printed(await call.events(agent, taskId=TASK_ID, protocolVersion="0.1")) == "New"
+
+
+async def test_a_fetch_that_hangs_leaves_time_for_the_message(agent, call):
+    answer = await call(agent.on("get", HANG).on("send", DONE), taskId=TASK_ID, timeout=4500)
+    assert answer["state"] == "completed"

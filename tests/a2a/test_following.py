@@ -82,7 +82,7 @@ async def test_an_unreadable_event_is_never_dropped_in_silence(agent, call):
     assert (await call(agent.on("get", HALF, DONE)))["text"] == "Hello"
 
 
-@pytest.mark.parametrize("gone", [Error(-32001), Error(-32601)])
+@pytest.mark.parametrize("gone", [Error(-32001), Error(-32601), Error(-32602, "Task 7 not found"), Http(404)])
 async def test_a_task_is_lost_after_three_misses_in_a_row(agent, call, gone):
     agent.on("stream", Stream(BEGUN, piece("He"), end="cut")).on("get", gone, gone, HALF, gone)
     error = await call.error(agent)
@@ -152,3 +152,44 @@ async def test_cancel_on_abort(agent, call, cancels):
     running.cancel()
     await asyncio.wait([running])
     assert agent.count("cancel") == cancels
+
+
+async def test_a_cancel_whose_reply_was_lost(agent, call):
+    agent.on("cancel", HANG_UP, Error(-32002)).on("get", task("canceled"))
+    assert (await call(agent, "task.cancel", taskId=TASK_ID))["state"] == "canceled"
+    assert (await call.error(agent, "task.cancel", taskId=TASK_ID)).code == "remote_error"
+
+
+async def test_a_whole_reply_without_a_state_stands_if_the_task_cannot_be_fetched(agent, call):
+    agent.on("stream", Stream(task(None, a="Hello")), Stream(task(None, a="Hel"), end="cut"))
+    answer = await call(agent)
+    assert (answer["state"], answer["text"]) == ("unknown", "Hello")
+    assert (await call.error(agent)).code == "task_lost"
+
+
+async def test_a_cut_after_one_message_of_a_task_is_checked(agent, call):
+    agent.on("stream", Stream(says("Hel", taskId=TASK_ID), end="cut"))
+    assert (await call(agent))["text"] == "Hel"
+    assert (await call(agent.on("get", BEGUN, DONE)))["text"] == "Hello"
+
+
+ASKED = says("hi", role="user", messageId="the agent's own id")
+L_ON_0_1 = {"id": TASK_ID, "status": {"state": "working", "message": says("l")}}
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        pytest.param([ASKED, BEGUN, says("Hel"), says("lo")], id="an echo of our message"),
+        pytest.param([task("submitted", history=[ASKED, says("Old")]), says("Hello")], id="an earlier turn"),
+        pytest.param([piece("He"), piece("ll"), task("working", a="ll"), piece("o")], id="only the last chunk"),
+        pytest.param([update("working", "He"), L_ON_0_1, L_ON_0_1, update("working", "o")], id="0.1 without final"),
+        pytest.param(
+            [update("working", "He"), task("working", "He", history=[ASKED, says("He")]), update("working", "llo")],
+            id="notes copied to the history",
+        ),
+    ],
+)
+async def test_what_else_a_stream_shows_does_not_change_its_answer(agent, call, events):
+    answer = await call(agent.on("stream", Stream(*events, update("completed"))), "sendSubscribe")
+    assert (answer["text"], printed(answer["events"])) == ("Hello", "Hello")

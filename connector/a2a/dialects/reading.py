@@ -54,7 +54,11 @@ def read_event(result: Any) -> Event | None:
 def _is_update(result: Json) -> bool:
     if "artifacts" in result or "history" in result:
         return False
-    return "final" in result or "taskId" in result or "task_id" in result or result.get("kind") == "status-update"
+    if "final" in result or "taskId" in result or "task_id" in result or result.get("kind") == "status-update":
+        return True
+    # On 0.1 a working status that leaves out `final: false` looks like a task, and a task's repeated note is dropped.
+    status = result["status"]
+    return result.keys() <= {"id", "status", "metadata"} and type(status) is dict and status.get("state") == "working"
 
 
 def read_task(task: Json) -> Task:

@@ -48,9 +48,12 @@ class Send(Turn):
 
     async def _recall(self, task_id: str) -> None:
         """Learns what the task held before this turn. The message goes out even if that fails."""
-        with suppress(Fault, TimeoutError):
-            async with asyncio.timeout(_EARLIER_SECONDS):
+        try:
+            async with asyncio.timeout(min(_EARLIER_SECONDS, self.options["timeout"] / 1000 / 3)):
                 task, _ = await self.retry.read(lambda: self.agent.fetch(task_id))
+        except (Fault, TimeoutError) as error:
+            self._outgoing.task_is_new = rpc_code_of(error) == errors.TASK_NOT_FOUND
+        else:
             self._outgoing.continues(task, self.agent.route.version)
 
     def _streams(self) -> bool:
@@ -87,6 +90,8 @@ class Send(Turn):
         first = receipt.found or receipt.heard[0][0]
         version = self.agent.route.version
         task_id = first.task_id or (None if isinstance(first, Message) else self._outgoing.task_id(version))
+        if receipt.streamed and isinstance(first, Message) and self._outgoing.is_echoed_in(first):
+            first.id = self._outgoing.draft.message_id  # whatever id the agent gave it, it is not the answer
         follower = self._begin_turn(task_id, first.context_id or self._outgoing.context_id(version))
         self.agent.settled = True
         follower.recovery.count += receipt.found is not None

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from connector.a2a.assembly import Assembly
-from connector.a2a.dialects.errors import TASK_NOT_FOUND, AgentError, nonsense
+from connector.a2a.dialects.errors import NOT_CANCELABLE, AgentError, nonsense, says_no_such_task
 from connector.a2a.dialects.reading import objects
 from connector.a2a.dialects.writing import Dialect, Request
 from connector.a2a.follow import Follower
@@ -44,7 +44,15 @@ class Cancel(_TaskRead):
     async def follow(self) -> list[Item]:
         if self.agent.route.version in ("0.1", "0.2"):
             await self._refuse_if_ended()
-        response = await self.ask(lambda dialect: dialect.task("cancel", self.parameters["taskId"]))
+        try:
+            response = await self.ask(lambda dialect: dialect.task("cancel", self.parameters["taskId"]))
+        except AgentError as error:
+            # An earlier try may have canceled it, and lost its reply.
+            if error.rpc_code == NOT_CANCELABLE and self.retry.attempts > 1:
+                task, response = await self.fetch()
+                if task.status.state == "canceled":
+                    return [self.shaped(task, response)]
+            raise
         if not response.get("result"):
             return [self.shaped(*await self.fetch())]
         return [self.shaped(self.agent.task_in(response["result"]), response)]
@@ -103,8 +111,8 @@ class Wait(Turn, Read):
         task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
         try:
             follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, history_length)))
-        except AgentError as error:
-            if error.rpc_code != TASK_NOT_FOUND:
+        except Fault as error:
+            if not says_no_such_task(error):
                 raise
             follower.recovery.missed(error)
 
