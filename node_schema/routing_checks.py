@@ -14,6 +14,7 @@ Roots = Mapping[str, Collection[str] | None]
 """What a template may look into, each with the names that it has, or None for any."""
 
 _WHOLE_URL = re.compile(r"=?https?://|=\{\{\s*\$credentials", re.IGNORECASE)
+_ADDRESS = re.compile(r"\s*(=?https?://|=.*\{\{|$)", re.IGNORECASE)
 
 
 def routing_problems(description: Json, schema: NodeSchema) -> Iterator[Problem]:
@@ -46,6 +47,8 @@ def _template_problems(value: Any, path: str, roots: Roots) -> Iterator[Problem]
         for index, member in enumerate(value):
             yield from _template_problems(member, f"{path}[{index}]", roots)
     elif isinstance(value, str):
+        if path.endswith(".baseURL") and not _ADDRESS.match(value):
+            yield path, "must start with http:// or https://, or with an expression that gives the address"
         yield from ((path, problem) for problem in _text_problems(value, path.endswith((".url", ".baseURL")), roots))
 
 
@@ -88,9 +91,19 @@ def _operation_problems(operation: Operation, description: Json) -> Iterator[str
     requests = [description.get("requestDefaults", {}), *(one.get("request", {}) for one in routings)]
     if not any(one.get("baseURL") or _WHOLE_URL.match(one.get("url", "")) for one in requests):
         yield "needs a baseURL, or a request.url that starts with http or with an address from $credentials"
+    yield from _body_problems(routings, requests)
     switched = any("paginate" in one.get("send", {}) for one in routings)
     paged = any("operations" in one for one in routings)
     if paged and not switched:
         yield "has pagination that nothing turns on: add send.paginate, here or on a property such as returnAll"
     if switched and not paged and "requestOperations" not in description:
         yield "has send.paginate, but no operations.pagination"
+
+
+def _body_problems(routings: list[Json], requests: list[Json]) -> Iterator[str]:
+    """n8n encodes a body as its Content-Type says. Ours is always JSON, and must not go out under another label."""
+    headers = {name.lower(): str(value) for one in requests for name, value in one.get("headers", {}).items()}
+    label = headers.get("content-type", "json")
+    sends = any(one.get("send", {}).get("type") == "body" for one in routings) or any("body" in one for one in requests)
+    if sends and "json" not in label.lower() and "{{" not in label:
+        yield f"has a body of the type {label}, but only JSON bodies are supported"

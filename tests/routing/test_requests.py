@@ -212,3 +212,31 @@ async def test_the_egress_policy_applies(api, node):
     with pytest.raises(ConnectorError) as raised:
         await node(settings={"deny": ["127.0.0.0/8"]})()
     assert (raised.value.code, api.seen) == ("forbidden_target", [])
+
+
+@pytest.mark.parametrize("place", ["url", "baseURL", "body"])
+async def test_a_secret_stays_out_of_errors_wherever_it_is_sent(api, node, place):
+    async def echo(request):
+        return web.json_response({"error": f"No {request.raw_path} with {api.seen[0].body}"}, status=401)
+
+    api.replies = [echo]
+    in_path = {"url": "=/bot{{$credentials.key}}", "baseURL": f"={api.url}/bot{{{{$credentials.key}}}}"}
+    declared = authenticating(**{"body": {"key": "={{$credentials.key}}"}} if place == "body" else {})
+    declared["credentialTypes"][0]["properties"] = [prop("key", typeOptions={"password": place != "body"})]
+    request = {"method": "POST"} | {name: text for name, text in in_path.items() if name == place}
+    with pytest.raises(ConnectorError) as raised:
+        await node(routing={"request": request}, **declared)({"type": "mine", "key": "12:to/p+ secret"})
+    assert "[redacted]" in raised.value.message
+    assert "secret" not in f"{raised.value.message} {raised.value.details}"
+
+
+async def test_a_blank_id_is_as_missing_as_an_empty_one(api, node):
+    with pytest.raises(ConnectorError, match="id: is required"):
+        await node(prop("id"), routing=BY_ID)(id=" ")
+    assert api.seen == []
+
+
+async def test_a_name_that_ends_in_brackets_is_a_list_even_of_one(api, node):
+    call = node(prop("id", send={"property": "ids[]"}), prop("tag", send={"type": "body", "property": "a.tags[]"}))
+    await call(id="7", tag="new")
+    assert (unquote(api.targets[0]), api.seen[0].body) == ("/run?ids[]=7", {"a": {"tags": ["new"]}})

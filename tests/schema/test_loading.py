@@ -75,6 +75,15 @@ def with_operations(*options, default="a"):
         (with_operations("b", default=""), "properties[0]", "as its default"),
         (description(requestDefaults={}), RUN, "baseURL"),
         ({**calling("={{$parameter.id}}/run"), "requestDefaults": {}}, RUN, "baseURL"),
+        (description(base_url="api.example.com"), "requestDefaults.baseURL", "must start with http"),
+        (
+            description(
+                prop("id", send={"type": "body", "property": "id"}),
+                routing={"request": {"headers": {"Content-Type": "application/x-www-form-urlencoded"}}},
+            ),
+            RUN,
+            "only JSON bodies",
+        ),
         (description(routing={"send": {"preSend": []}}), f"{RUN}.send.preSend", "not supported"),
         (description(routing={"request": {"method": "TRACE"}}), f"{RUN}.request.method", "must be 'GET'"),
         (

@@ -19,7 +19,7 @@ from connector.net.urls import origin_of, shown
 from connector.nodes.base import Call, Context, Handle
 from connector.nodes.routing.paging import Page, Pager
 from connector.nodes.routing.plan import plan_of
-from connector.nodes.routing.request import Draft
+from connector.nodes.routing.request import Draft, url_spellings
 from node_schema import NodeSchema, Operation
 from node_schema.routing import AuthenticateProperties
 from node_schema.templates import as_text, render
@@ -39,6 +39,7 @@ class RoutedCall(Call):
         proof = _proof(schema, credential)
         for name, value in proof.body.items():
             plan.draft = plan.draft.sending("body", [name], value)
+        self._secrets_in_body = list(_as_texts(proof.body).values())
         self._pager = Pager(plan, context.network.limits)
         first = self._pager.first
         self._is_read = first.method in _READS
@@ -67,7 +68,9 @@ class RoutedCall(Call):
         return [{"json": one if isinstance(one, dict) else {"data": one}} for one in self._pager.results]
 
     def secrets(self) -> list[str]:
-        return [*super().secrets(), *self._access.secrets()]
+        fields = super().secrets()
+        in_urls = [spelling for field in fields for spelling in url_spellings(field)]
+        return [*fields, *in_urls, *self._secrets_in_body, *self._access.secrets()]
 
     async def _fetch_pages(self) -> None:
         while draft := self._pager.next:

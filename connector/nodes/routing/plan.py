@@ -42,9 +42,10 @@ class Plan:
             self.paginate = is_truthy(render(send.paginate, scope))
         if send.property and (value := render(send.value, scope)) is not None:
             name = as_text(render(send.property, scope))
-            self.draft = self.draft.sending(
-                send.type, steps_of(name) if send.property_in_dot_notation else [name], value
-            )
+            steps = steps_of(name) if send.property_in_dot_notation else [name]
+            if send.property_in_dot_notation and name.endswith("[]") and not isinstance(value, list):
+                value = [value]
+            self.draft = self.draft.sending(send.type, steps, value)
 
 
 def steps_of(name: str) -> list[str]:

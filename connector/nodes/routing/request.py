@@ -86,6 +86,11 @@ class Draft:
             yield name, as_text(value)
 
 
+def url_spellings(value: str) -> tuple[str, str]:
+    """How a value looks in a URL: as one segment, and as part of the address itself."""
+    return quote(value, safe=""), quote(value, safe=_URL_SYNTAX)
+
+
 def _filled_url(template: str, scope: Scope, *, base: bool) -> str:
     """A value is escaped, unless it is the address itself: a credential's, a next link, or the start of `baseURL`."""
     text = ""
@@ -106,7 +111,7 @@ def _segment(lookup: Lookup, scope: Scope, before: str) -> str:
     if "?" not in before and before[-1:] in ("", "/"):
         name = ".".join(lookup.steps) or lookup.root
         # Without its id, a request for one thing would go to the whole collection.
-        if not value and lookup.root != "$response":
+        if not value.strip() and lookup.root != "$response":
             raise invalid(name, "is required, since it is part of the request's path")
         if value in (".", ".."):  # servers resolve these even when they are escaped
             raise invalid(name, f"cannot be {value!r}, which would change the request's path")
