@@ -1,5 +1,6 @@
 """The Python API: a thin translation to the executor's jobs."""
 
+import asyncio
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
@@ -11,7 +12,29 @@ from connector.items import Item, read_items
 from connector.jobs import DEFAULT_CONCURRENCY, Job
 from connector.keywords import SendKeywords, StreamKeywords, agent_job
 from connector.limits import Limits
+from connector.nodes.base import Emit
 from connector.stream import Stream
+
+
+class _OneLoopExecutor(Executor):
+    """Connections belong to the loop that opened them. In another, a call would fail with its message half sent."""
+
+    _loop: asyncio.AbstractEventLoop | None = None
+
+    def check_loop(self) -> None:
+        self._loop = self._loop or asyncio.get_running_loop()
+        if self._loop is not asyncio.get_running_loop():
+            raise RuntimeError(
+                "This Connector belongs to another event loop: make one in each `asyncio.run`, or use SyncConnector"
+            )
+
+    async def run(self, job: Job, emit: Emit | None = None) -> list[Item]:
+        self.check_loop()
+        return await super().run(job, emit)
+
+    async def close(self) -> None:
+        await super().close()
+        self._loop = None
 
 
 class Connector:
@@ -30,7 +53,7 @@ class Connector:
         deny: Iterable[str] = (),
         limits: Limits | None = None,
     ) -> None:
-        self._executor = Executor(credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
+        self._executor = _OneLoopExecutor(credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
 
     async def send(self, agent_url: str, message: str | None = None, **keywords: Unpack[SendKeywords]) -> Answer:
         """Sends one message, and waits for the agent's whole answer or its question."""
@@ -77,6 +100,7 @@ class Connector:
         """Runs n8n workflow JSON. Gives the last node's `items`, and under `nodes` every node's by name."""
         from connector.workflow import run_workflow
 
+        self._executor.check_loop()
         return await run_workflow(self._executor, workflow, items, credentials)
 
     async def close(self) -> None:

@@ -104,3 +104,23 @@ else:
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("parent completed\nchild completed\nparent completed\n", "")
+
+
+def test_an_async_connector_refuses_a_second_loop_until_it_is_closed(demo):
+    connector = Connector()
+
+    async def streamed():
+        async with connector.stream(demo, "hi") as events:
+            return [event async for event in events]
+
+    async def used():
+        async with connector:
+            return (await connector.send(demo, "hi")).state
+
+    with asyncio.Runner() as first:
+        first.run(connector.send(demo, "hi"))
+        for call in (connector.send(demo, "hi"), streamed(), connector.run_workflow({})):
+            with pytest.raises(RuntimeError, match="another event loop"):
+                asyncio.run(call)
+        first.run(connector.close())
+    assert asyncio.run(used()) == "completed"
