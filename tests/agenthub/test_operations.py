@@ -43,6 +43,7 @@ async def test_publish_sends_the_content_and_the_routing(hub, broker):
     [
         ("message.publish", {}, "message"),
         ("message.send", {"message": " \n", "data": {}}, "message"),
+        ("message.publish", {"data": []}, "message"),
         ("message.send", {"message": "hi", "brokerUrl": "hub:port"}, "brokerUrl"),
         ("message.send", {"message": "hi", "brokerUrl": "ftp://127.0.0.1:1"}, "brokerUrl"),
         ("message.send", {"message": "hi", "brokerUrl": "127.0.0.1:1/agents"}, "brokerUrl"),

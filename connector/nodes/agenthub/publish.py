@@ -31,7 +31,7 @@ def read_draft(parameters: Mapping[str, Any], item: Item) -> Draft:
 def _has_content(part: Part) -> bool:
     if part.kind == "bytes":
         return bool(part.value.size)
-    return bool(part.value.strip()) if part.kind == "text" else part.value != {}
+    return bool(part.value.strip()) if part.kind == "text" else part.value not in ({}, [], "")
 
 
 class Publication(BrokerCall):
