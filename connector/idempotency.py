@@ -140,7 +140,9 @@ def _is_settled(outcome: Outcome, *, resumed: bool) -> bool:
     error = outcome.error
     if error is None:
         return True
-    return not (error.retryable or error.code in ("timeout", "unreachable") or (resumed and error.code == "overloaded"))
+    if resumed and error.code in ("overloaded", "outcome_unknown"):
+        return False  # the message may yet turn up in its task
+    return not (error.retryable or error.code in ("timeout", "unreachable"))
 
 
 def _size(outcome: Outcome) -> int:

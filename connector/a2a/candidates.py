@@ -1,5 +1,6 @@
 """Where an agent may really be, in the order to try. Cards often name the wrong host, scheme, port or path. Pure."""
 
+import re
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from connector.a2a.target import Target
 from connector.errors import invalid_all
 from connector.net.egress import parse_address
 from connector.net.urls import at_path, origin_of
+
+_REST_SEND = re.compile("/message:(send|stream)$")
 
 
 class Evidence(IntEnum):
@@ -79,7 +82,8 @@ def _without_card(target: Target, url: URL) -> list[Candidate]:
         needs = Evidence.NONE if target.version else _least_evidence(target.binding)
         return [Candidate(url, target.binding, None, None, needs)]
     jsonrpc = Candidate(url, "jsonrpc", None, None, Evidence.AGENT)
-    return [jsonrpc, jsonrpc._replace(binding="rest"), jsonrpc._replace(needs=Evidence.SOMETHING)]
+    rest = jsonrpc._replace(url=at_path(url, _REST_SEND.sub("", url.raw_path) or "/"), binding="rest")
+    return [jsonrpc, rest, jsonrpc._replace(needs=Evidence.SOMETHING)]
 
 
 def _from_card(target: Target, card: Card, interfaces: list[Interface], confidential: bool) -> Iterator[Candidate]:
@@ -92,8 +96,19 @@ def _from_card(target: Target, card: Card, interfaces: list[Interface], confiden
         yield _at(one.url, one, Evidence.NONE)
         given = [] if one.binding == "grpc" else [target.base]
         yield from (_at(url, one, _least_evidence(one.binding)) for url in (*nearer, *given))
-    if interfaces and interfaces[0].binding == "rest" and not target.binding:  # a card may name the wrong binding
-        yield _at(interfaces[0].url, interfaces[0], Evidence.AGENT)._replace(binding="jsonrpc")
+    if interfaces and interfaces[0].binding != "grpc":
+        yield from _near_misses(target, _at(interfaces[0].url, interfaces[0], Evidence.AGENT))
+
+
+def _near_misses(target: Target, best: Candidate) -> Iterator[Candidate]:
+    """A card may be wrong by a final slash, or name the wrong binding."""
+    path = _path(best.url)
+    if path and best.binding == "jsonrpc":
+        yield best._replace(url=at_path(best.url, f"{path}/" if path == best.url.raw_path else path))
+    if not target.binding and best.binding == "rest":
+        yield best._replace(binding="jsonrpc")
+    elif not target.binding and target.version != "0.1":
+        yield best._replace(binding="rest", version=None)
 
 
 def _may_be_another_agent(target: Target, card: Card) -> bool:

@@ -74,7 +74,7 @@ class Prober:
     async def _look(self, url: URL, binding: str, tenant: str | None) -> Sighting:
         """The first version whose method is known decides."""
         sightings = []
-        for version in ("1.0", "0.3", "0.1") if binding == "jsonrpc" else ("1.0", "0.3"):
+        for version in _versions_to_ask(url, binding):
             sighting = await self._ask(Route(url, binding, version, tenant))
             if sighting.version or (binding == "jsonrpc" and not sighting.evidence):
                 return sighting
@@ -91,6 +91,13 @@ class Prober:
         if "jsonrpc" in response:
             return Sighting(Evidence.AGENT, route.version, "It answered with a result")
         return Sighting(Evidence.SOMETHING, None, "It answered with JSON that is not the protocol's")
+
+
+def _versions_to_ask(url: URL, binding: str) -> tuple[str, ...]:
+    if binding == "jsonrpc":
+        return "1.0", "0.3", "0.1"
+    # Below `/v1` both have the same paths, and only 1.0 refuses a request for the other version.
+    return ("0.3", "1.0") if url.raw_path.rstrip("/").endswith("/v1") else ("1.0", "0.3")
 
 
 def _question(route: Route) -> Request:

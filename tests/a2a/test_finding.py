@@ -186,3 +186,25 @@ def test_the_newest_version_comes_first_and_then_the_binding():
 
     assert order(has_grpc=True) == [("rest", "1.0"), ("grpc", "1.0"), ("jsonrpc", "0.3")]
     assert order(has_grpc=False) == [("rest", "1.0"), ("jsonrpc", "0.3")]
+
+
+@pytest.mark.parametrize(("named", "real"), [("/rpc/", "/rpc"), ("/rpc", "/rpc/")])
+async def test_a_card_that_is_wrong_by_a_final_slash(start, call, named, real):
+    agent = (await start(card={"url": named}, path=real)).on("send", DONE)
+    assert ((await call(agent))["text"], len(agent.messages)) == ("Hello", 1)
+
+
+@pytest.mark.parametrize(
+    ("card", "given"), [({"url": "/rest"}, ""), (None, "/rest/v1"), (None, "/rest/v1/message:send")]
+)
+async def test_a_rest_agent_that_no_card_calls_one(start, call, card, given):
+    agent = await start(card=card)
+    no_task = Http(404, '{"code": -32001, "message": "Task not found"}')
+    agent.guard = lambda request: no_task if request.path.startswith("/rest/v1/tasks/") else None
+    agent.pages["/rest/v1/message:send"] = Http(200, json.dumps({"task": DONE}))
+    answer = await call(agent.url + given, includeMetadata=True)
+    assert (answer["text"], answer["metadata"]["binding"], answer["metadata"]["protocolVersion"]) == (
+        "Hello",
+        "rest",
+        "0.3",
+    )

@@ -2,6 +2,8 @@
 
 import pytest
 
+from connector.executor import Executor
+from connector.jobs import Job
 from tests.support.fake_agent import HANG, HANG_UP, Error, Http, Stream
 from tests.support.payloads import CONTEXT_ID, TASK_ID, piece, printed, says, task, update
 
@@ -119,3 +121,17 @@ async def test_on_0_1_each_turn_has_its_own_index_0(start, call, end, append):
 async def test_a_fetch_that_hangs_leaves_time_for_the_message(agent, call):
     answer = await call(agent.on("get", HANG).on("send", DONE), taskId=TASK_ID, timeout=4500)
     assert answer["state"] == "completed"
+
+
+async def test_each_repeat_of_a_keyed_call_looks_for_the_message_again(agent):
+    agent.on("get", ASKING).on("send", HANG)
+    parameters = {"agentUrl": agent.url, "message": "hi", "taskId": TASK_ID, "timeout": 3000}
+    job = Job("a2a", parameters, key="once")
+    executor = Executor()
+    try:
+        failures = [(await executor.outcomes(job))[0].error.code for _ in range(2)]
+        agent.on("get", DONE)
+        (item,) = await executor.run(job)
+    finally:
+        await executor.close()
+    assert (failures, item["json"]["text"], len(agent.messages)) == (["timeout", "outcome_unknown"], "Done", 1)
