@@ -40,6 +40,14 @@ def test_the_manifest_lists_every_class_and_no_dependency(tmp_path):
     assert not [key for key in manifest if "dependencies" in key.lower()]
 
 
+def test_the_docs_link_is_the_nodes_own_or_the_protocols():
+    def link(**declared):
+        return node_form(load(description() | declared))["description"]["documentationUrl"]
+
+    assert link(documentationUrl="https://example.com/docs") == "https://example.com/docs"
+    assert link() == "https://a2a-protocol.org/"
+
+
 def test_exporting_again_drops_a_node_that_is_gone_and_keeps_other_files(tmp_path):
     export_n8n(Registry(EXAMPLES / "nodes").schemas(), tmp_path)
     assert "nodes/github.node.js" in present(tmp_path)

@@ -10,6 +10,8 @@ from node_schema.values import Json
 CHOICE = "credentialType"
 """The parameter that says which credential a call uses: none, a stored one, or a type that n8n keeps."""
 
+_PROTOCOL_SITE = "https://a2a-protocol.org/"
+"""For the editor's Docs link, which would otherwise lead to a registry page that this package does not have."""
 _SERVICE_CREDENTIAL = {"name": "a2aConnectorApi", "displayName": "Connector Service", "required": True}
 _NONE = {"name": "None", "value": "none"}
 _STORED = {
@@ -50,6 +52,7 @@ def node_form(schema: NodeSchema) -> Json:
     description = {
         **{key: value for key, value in declared.items() if key in ("name", "displayName", "version", "subtitle")},
         "description": declared.get("description", ""),
+        "documentationUrl": declared.get("documentationUrl") or _PROTOCOL_SITE,
         "icon": "file:icon.svg",
         "group": declared.get("group") or ["transform"],
         "defaults": {"name": declared["displayName"]} | declared.get("defaults", {}),
