@@ -63,7 +63,7 @@ class Engines:
         if "error" in reply:
             raise out_of_memory(self._limits) if reply["error"] == "memory" else ConnectorError(*reply["error"])
         self._limits.check_depth(reply.get("value"), "The result")
-        return reply.get("value", UNDEFINED)
+        return float(reply["number"]) if "number" in reply else reply.get("value", UNDEFINED)  # JSON has no NaN
 
     async def _take(self, scope: Scope) -> _Engine:
         while self._idle:

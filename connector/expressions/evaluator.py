@@ -13,7 +13,7 @@ from connector.expressions.paths import NotPlainError, Path, plain_path
 from connector.expressions.scope import Scope
 from connector.expressions.source import unsupported_names, with_extensions, with_lazy_if
 from connector.expressions.template import Code, is_expression, members_of, pieces_of
-from connector.expressions.values import UNDEFINED, is_nullish, to_text
+from connector.expressions.values import UNDEFINED, finite, is_nullish, to_text
 from connector.limits import MEGABYTE, Limits
 
 LONGEST_SOURCE = 256 * 1024
@@ -44,7 +44,7 @@ class Evaluator:
 
     async def _resolved(self, value: Any, scope: Scope, path: str) -> Any:
         if is_expression(value):
-            return await self.evaluate(value, scope, path)
+            return finite(await self.evaluate(value, scope, path))
         if not isinstance(value, dict | list):
             return value
         members = {key: await self._resolved(member, scope, inner) for key, member, inner in members_of(value, path)}
@@ -72,6 +72,11 @@ class Evaluator:
     def needs_engine(self, expression: str) -> bool:
         """Raises the error that the expression would raise on any data, as far as its tokens tell."""
         return any(isinstance(piece, _Compiled) and not piece.path for piece in self._compile(expression))
+
+    async def check_syntax(self, expression: str, scope: Scope) -> None:
+        for piece in self._compile(expression):
+            if isinstance(piece, _Compiled) and not piece.path:
+                await self.call("checkExpression", scope, piece.javascript)
 
     async def call(self, action: str, scope: Scope, *arguments: Any) -> Any:
         """Runs one of the actions in `runtime/actions.js`."""

@@ -1,4 +1,4 @@
-"""What can be learnt from JavaScript's tokens alone: names that we refuse, and calls of n8n's extension methods."""
+"""What JavaScript's tokens alone tell: names that we refuse, nodes named, and calls of extension methods."""
 
 import re
 from collections.abc import Iterator
@@ -26,10 +26,18 @@ _UNSUPPORTED_VARIABLES = _names("""
     $request $response $resumeWebhookUrl $secrets $self $thisItem $thisItemIndex $thisRunIndex $tool $vars $webhookId
     Intl require
 """)
-_UNSUPPORTED_METHODS = _names("toLocaleDateString toLocaleString toLocaleTimeString")
-_UNSUPPORTED_OF_EXECUTION = _names("customData resumeFormUrl resumeUrl")
+_UNSUPPORTED_METHODS = _names("""
+    removeMarkdown replaceSpecialChars toLocaleDateString toLocaleString
+    toLocaleTimeString toRelative toRelativeCalendar
+""")
+_UNSUPPORTED_MEMBERS = {
+    "$execution": _names("customData resumeFormUrl resumeUrl"),
+    "helpers": _names("httpRequest httpRequestWithAuthentication"),
+}
 _BLOCKED_IN_EXPRESSIONS = _names("__proto__ constructor prototype")
 _OPERATOR_WORDS = _names("await case delete do else in instanceof new of return throw typeof void yield")
+_BRANCHING = _names("$if & ? else if switch try |")
+_NODE_REFERENCE = re.compile(r"""(?:(?:\$|\$items)\s*\(|\$node\s*\[)\s*(["'])((?:(?!\1)[^\\\n])+)\1\s*[),\]]""")
 
 _TOKEN = re.compile(
     r"""(?P<space>\s+|//[^\n]*|/\*.*?(?:\*/|\Z))
@@ -94,9 +102,19 @@ def unsupported_names(source: str, *, in_expression: bool) -> list[str]:
             continue
         elif token.text in _UNSUPPORTED_METHODS or (in_expression and token.text in _BLOCKED_IN_EXPRESSIONS):
             names.append(f".{token.text}")
-        elif owner.text == "$execution" and token.text in _UNSUPPORTED_OF_EXECUTION:
-            names.append(f"$execution.{token.text}")
+        elif token.text in _UNSUPPORTED_MEMBERS.get(owner.text, ()):
+            names.append(f"{owner.text}.{token.text}")
     return list(dict.fromkeys(names))
+
+
+def nodes_needed(source: str) -> Iterator[str]:
+    """The nodes that the code names in full, but for those that a condition or a `try` may spare."""
+    depth, in_branch = 0, False
+    for token in _tokens(source):
+        depth += (token.kind == "open") - (token.kind == "close")
+        in_branch = token.text in _BRANCHING or (in_branch and (depth > 0 or token.text != ";"))
+        if token.kind == "word" and not in_branch and (found := _NODE_REFERENCE.match(source, token.start)):
+            yield found[2]
 
 
 _Edit = tuple[int, int, str]

@@ -20,8 +20,8 @@ def pieces_of(expression: str) -> list[str | Code]:
     """The first `}}` ends the code, even inside a string or an object. Without one, the code runs to the end."""
     pieces: list[str | Code] = []
     for match in _PIECES.finditer(expression, 1):
-        if match[1]:
-            pieces.append(match[1].replace("\\\\", "\\"))
+        if match[1]:  # n8n halves double backslashes only in text that has code after it
+            pieces.append(match[1] if match[2] is None else match[1].replace("\\\\", "\\"))
         if match[2] is not None:
             pieces.append(Code(match[2].replace("\\}}", "}}").strip()))
     return pieces

@@ -28,8 +28,17 @@ def is_nullish(value: Any) -> bool:
     return value is None or value is UNDEFINED
 
 
+def is_nan(value: Any) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def finite(value: Any) -> Any:
+    """NaN and the infinities are null in JSON."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def is_truthy(value: Any) -> bool:
-    return isinstance(value, list | dict) or (value is not UNDEFINED and bool(value))
+    return isinstance(value, list | dict) or (value is not UNDEFINED and not is_nan(value) and bool(value))
 
 
 def is_number(value: Any) -> bool:
@@ -59,7 +68,7 @@ def to_text(value: Any) -> str:
 def _float_text(number: float) -> str:
     if number == 0 or 1e-6 <= abs(number) < 1e21:
         return format(Decimal(repr(number + 0.0)), "f").removesuffix(".0")
-    return repr(number).replace("e-0", "e-")
+    return repr(number).replace("e-0", "e-").replace("nan", "NaN").replace("inf", "Infinity")
 
 
 def to_number(value: Any) -> float:

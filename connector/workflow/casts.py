@@ -38,7 +38,7 @@ def as_string(value: Any) -> str:
 
 
 def as_number(value: Any) -> float:
-    if not math.isfinite(number := to_number(value)):
+    if math.isnan(number := to_number(value)):
         raise ValueError
     return number
 

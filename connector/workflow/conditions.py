@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from connector.errors import invalid
-from connector.expressions.values import UNDEFINED, is_identical, is_nullish, is_truthy, to_number
+from connector.expressions.values import UNDEFINED, is_identical, is_nan, is_nullish, is_truthy, to_number
 from connector.workflow.casts import CASTS, described, type_of
 from connector.workflow.form import Form, Value
 from connector.workflow.turn import Current
@@ -30,6 +30,10 @@ def _dates(test: Test) -> Test:
     return lambda left, right: not is_nullish(left) and not is_nullish(right) and test(left, right)
 
 
+def _is_missing(value: Any) -> bool:
+    return is_nullish(value) or is_nan(value)
+
+
 def _holds(members: list[Any], wanted: Any) -> bool:
     return any(is_identical(member, wanted) for member in members)
 
@@ -37,8 +41,8 @@ def _holds(members: list[Any], wanted: Any) -> bool:
 _REGEX = ("regex", "notRegex")
 _OF_ONE_VALUE = ("exists", "notExists", "empty", "notEmpty", "true", "false")
 _PRESENT: dict[str, Test] = {
-    "empty": lambda left, _: is_nullish(left),
-    "notEmpty": lambda left, _: not is_nullish(left),
+    "empty": lambda left, _: _is_missing(left),
+    "notEmpty": lambda left, _: not _is_missing(left),
 }
 _FILLED: dict[str, Test] = {"empty": lambda left, _: not left, "notEmpty": lambda left, _: bool(left)}
 _EQUAL: dict[str, Test] = {"equals": is_identical, "notEquals": negated(is_identical)}
@@ -126,7 +130,7 @@ class _Condition:
     async def holds(self, current: Current) -> bool:
         left = await self._typed(current, self._left, self._type)
         if self._operation in ("exists", "notExists"):
-            return is_nullish(left) == (self._operation == "notExists")
+            return _is_missing(left) == (self._operation == "notExists")
         right = None if self._operation in _OF_ONE_VALUE else await self._typed(current, self._right, self._right_type)
         if is_nullish(left):
             left = _IN_PLACE_OF_NOTHING.get(self._type, left)
@@ -139,7 +143,7 @@ class _Condition:
         return _TESTS[self._type][self._operation](left, right)
 
     async def _typed(self, current: Current, saved: Value, kind: str) -> Any:
-        value, rules = await current.value(saved), self._rules
+        value, rules = await current.exact(saved), self._rules
         if is_nullish(value) or kind in ("any", type_of(value)):
             return value
         if kind == "dateTime":

@@ -65,6 +65,15 @@ class Workflow:
                     seen.add(link.source)
                     names.append(link.source)
 
+    def reached_from(self, starts: list[Node]) -> set[str]:
+        names = [node.name for node in starts]
+        seen = set(names)
+        for name in names:
+            targets = {link.target for link in self.nodes[name].outgoing} - seen
+            names += targets
+            seen |= targets
+        return seen
+
 
 def read_workflow(given: Any, findings: Findings) -> Workflow:
     document = _unwrapped(given)
@@ -83,6 +92,8 @@ def read_workflow(given: Any, findings: Findings) -> Workflow:
     order = settings.get("executionOrder") or "v0"
     if order not in ("v0", "v1"):
         findings.unsupported("settings.executionOrder", f"{order!r} is not supported")
+    if settings.get("binaryMode") == "combined":  # it changes what expressions see of an item
+        findings.unsupported("settings.binaryMode", "'combined' is not supported")
     timeout = _number(settings, "executionTimeout", 0, "settings", findings)
     identity, name = (str(document[key]) if document.get(key) else None for key in ("id", "name"))
     return Workflow(

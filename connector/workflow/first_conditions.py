@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from connector.expressions.values import is_identical, is_nullish, is_truthy, to_number, to_text
+from connector.expressions.values import is_identical, is_nan, is_nullish, is_truthy, to_number, to_text
 from connector.workflow.conditions import Combined, Condition, Test, matches, milliseconds, negated
 from connector.workflow.form import Form, Value
 from connector.workflow.turn import Current
@@ -27,7 +27,7 @@ def _ordered(test: Test) -> Test:
 
 
 def _is_empty(value: Any, _: Any) -> bool:
-    return is_nullish(value) or value in ("", [], {})
+    return is_nullish(value) or is_nan(value) or value in ("", [], {})
 
 
 _TESTS: dict[str, Test] = {
@@ -73,7 +73,7 @@ class Comparison:
         return await matches(current, _text(left), _text(right)) == (self._operation == "regex")
 
     async def _side(self, current: Current, side: Value) -> Any:
-        value = await current.value(side)
+        value = await current.exact(side)
         return await milliseconds(current, value, side.path) if self._dates else value
 
 

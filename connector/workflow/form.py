@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from connector.expressions.engine import require_engine
@@ -24,6 +24,15 @@ class Value(NamedTuple):
     path: str
 
 
+class Script(NamedTuple):
+    """An expression with its text, or the code of a Code node."""
+
+    node: Node
+    path: str
+    text: str
+    is_code: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Setup:
     """What the forms of one workflow share."""
@@ -31,6 +40,7 @@ class Setup:
     executor: Executor
     keyring: Keyring
     findings: Findings
+    scripts: list[Script] = field(default_factory=list)
 
 
 class Form:
@@ -53,9 +63,11 @@ class Form:
 
     def check_expressions(self, value: Value) -> None:
         for path, expression in expressions_in(*value):
-            with self.setup.findings.caught(f"{self.node.name}.{path}"):
+            script = Script(self.node, f"{self.node.name}.{path}", expression)
+            with self.setup.findings.caught(script.path):
                 if self.setup.executor.evaluator.needs_engine(expression):
                     require_engine()
+                self.setup.scripts.append(script)
 
     def need_engine(self, name: str) -> None:
         with self.setup.findings.caught(self.path(name)):

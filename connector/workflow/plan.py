@@ -8,6 +8,7 @@ from connector.workflow.credentials import Keyring
 from connector.workflow.document import Node, Workflow, read_workflow
 from connector.workflow.findings import Findings
 from connector.workflow.form import Form, Setup
+from connector.workflow.scripts import check_scripts
 from connector.workflow.steps import steps_by_version
 from connector.workflow.steps.base import Step
 from connector.workflow.steps.no_op import NoOp
@@ -23,7 +24,7 @@ class Plan(NamedTuple):
     start: Node
 
 
-def plan_run(executor: Executor, document: Any, credentials: Any) -> Plan:
+async def plan_run(executor: Executor, document: Any, credentials: Any) -> Plan:
     executor.limits.check_depth(document, "The workflow")
     findings = Findings()
     setup = Setup(executor, Keyring(executor.credentials, credentials), findings)
@@ -35,8 +36,10 @@ def plan_run(executor: Executor, document: Any, credentials: Any) -> Plan:
     elif starts[1:] and steps.keys() == workflow.nodes.keys():
         names = ", ".join(repr(node.name) for node in starts)
         findings.invalid("workflow", f"could start from any of {names}: disable all but one, or add a Manual Trigger")
+    reached = workflow.reached_from(starts)
     if not workflow.depth_first:
-        _refuse_pulled_branches(workflow, steps, starts, findings)
+        _refuse_pulled_branches(workflow, steps, reached, findings)
+    await check_scripts(setup, workflow, reached)
     findings.raise_any()
     return Plan(workflow, steps, starts[0])
 
@@ -62,17 +65,11 @@ def _step(node: Node, setup: Setup) -> Step | None:
     return step
 
 
-def _refuse_pulled_branches(workflow: Workflow, steps: dict[str, Step], starts: list[Node], findings: Findings) -> None:
+def _refuse_pulled_branches(workflow: Workflow, steps: dict[str, Step], reached: set[str], findings: Findings) -> None:
     """In the older order, a Merge makes n8n run a branch that nothing leads to. We would leave its items out."""
-    reached = [node.name for node in starts]
-    seen = set(reached)
-    for name in reached:
-        targets = {link.target for link in workflow.nodes[name].outgoing} - seen
-        reached += targets
-        seen |= targets
     for name, step in steps.items():
-        for link in workflow.nodes[name].incoming if name in seen and step.inputs > 1 else ():
-            if link.source not in seen:
+        for link in workflow.nodes[name].incoming if name in reached and step.inputs > 1 else ():
+            if link.source not in reached:
                 problem = f"is fed by {link.source!r}, which the trigger does not lead to: connect it"
                 findings.unsupported(name, problem)
 

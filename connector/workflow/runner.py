@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 async def run_workflow(executor: Executor, workflow: Any, items: Any = None, credentials: Any = None) -> dict[str, Any]:
     """Gives the last node's `items`, and under `nodes` those of every node that ran. `items` are the trigger's."""
-    plan = plan_run(executor, workflow, credentials)
+    plan = await plan_run(executor, workflow, credentials)
     first = plan.steps[plan.start.name]
     if items is None and isinstance(first, Trigger):
         items = [{"json": first.usual_json(plan.workflow)}]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from connector.errors import ConnectorError, amended, cause_of, invalid
 from connector.expressions import Scope
 from connector.expressions.template import is_expression
-from connector.expressions.values import is_nullish, to_number, to_text
+from connector.expressions.values import finite, is_nullish, to_number, to_text
 from connector.items import Item
 from connector.workflow.document import ERROR_OUTPUT, STOP, Node
 from connector.workflow.form import Value
@@ -43,7 +43,8 @@ class Turn:
         self.continues = node.on_error != STOP
         self.outputs: Outputs = [[] for _ in range(output_count + (node.on_error == ERROR_OUTPUT))]
         self.input = next(filter(None, self.inputs), [])
-        self._items = [one.item for one in self.input]
+        self._whole_input = next(filter(None, inputs), [])  # which expressions see in spite of Execute Once
+        self._items = [one.item for one in self._whole_input]
         self._outputs_seen: dict[tuple[str, int | None, int | None], list[Item]] = {}
 
     def at(self, index: int) -> Current:
@@ -112,9 +113,9 @@ class Turn:
 
     def paired(self, node: str, index: int) -> Item:
         self._run_of(node, -1)
-        if not 0 <= index < len(self.input):
+        if not 0 <= index < len(self._whole_input):
             raise invalid("", f"the input has no item {index}", "Items count from 0.")
-        return self.input[index].ancestor(node)
+        return self._whole_input[index].ancestor(node)
 
     def progress(self, node: str) -> dict[str, Any]:
         return {"runs": len(self.history.runs_of(node)), "context": self.history.contexts.get(node, {})}
@@ -147,6 +148,10 @@ class Current:
 
     async def value(self, value: Value, show: Callable[[Any], str] | None = None) -> Any:
         """It may be `UNDEFINED`."""
+        return finite(await self.exact(value, show))
+
+    async def exact(self, value: Value, show: Callable[[Any], str] | None = None) -> Any:
+        """It may also be NaN or infinite, which no item can hold."""
         evaluator = self.turn.executor.evaluator
         if is_expression(value.saved):
             return await evaluator.evaluate(value.saved, self.scope, value.path, show)

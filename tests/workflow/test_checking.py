@@ -67,6 +67,57 @@ async def test_a_wrong_value_further_on_is_found_before_the_first_message(failur
     assert problems(error).keys() == {"Later.agentUrl", "Later.additionalOptions.timeout", "splitOut.fieldToSplitOut"}
 
 
+@pytest.mark.parametrize(
+    ("later", "words"),
+    [
+        (assign("Later", a="=Said: {{ $('Aks').item.json.text }}"), "there is no node 'Aks'"),
+        (assign("Later", a='={{ $node["Aks"].json.text || "none" }}'), "there is no node 'Aks'"),
+        (assign("Later", a="={{ `${$items('Aks', 0).length}` }}"), "there is no node 'Aks'"),
+        (code("Later", "const a = $json.a || 1;\nreturn items.map(() => $('Aks').first())"), "there is no node 'Aks'"),
+        (assign("Later", a="={{ your key }}"), "invalid syntax"),
+        (assign("Later", a="={{ {a:{b:1}} }}"), "invalid syntax"),
+        (code("Later", "return [{json: {}]"), "invalid syntax"),
+        (code("Later", "return await this.helpers.httpRequest({})"), "helpers.httpRequest is not supported"),
+        (core("webhook", "Later", options={"onlyRunIf": "={{ $json.body.go }}"}), "onlyRunIf: is not supported"),
+    ],
+)
+async def test_a_slip_in_a_later_script_is_found_before_the_first_message(failure, agent, later, words):
+    error = await failure(in_a_row(ask(agent, message="hi"), later))
+    assert (error.message.startswith("Later."), words in error.message, agent.seen) == (True, True, []), error
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "try { $('Gone').first(); } catch {}",
+        "if ($json.none) { const a = 1; $('Gone').first(); }",
+        "const a = $json.none ? $('Gone') : 1",
+        "// $('Gone')\nconst a = \"$('Gone')\"",
+        "$('Sta' + 'rt').first()",
+    ],
+)
+async def test_a_name_that_need_not_be_looked_up_is_not_refused(connector, source):
+    flow = workflow([code("Code", f"{source}\nreturn {{a: 1}}"), code("Loose", "return $('Gone'")], "Start > Code")
+    assert values((await connector.run_workflow(flow))["items"]) == [{"a": 1}]
+
+
+@pytest.mark.parametrize(
+    "trigger",
+    [
+        core("executeWorkflowTrigger", "Start", 1.1, returnOutput="allRuns"),
+        core("scheduleTrigger", "Start", 1.4, rule={"interval": [{}]}, misfirePolicy="skip", misfireGraceSeconds=5),
+        core("webhook", "Start", 2.1, path="a", requireExecuteAccess=False, options={"rawBody": False}),
+    ],
+)
+async def test_a_trigger_passes_its_items_whatever_it_says_of_being_called(connector, trigger):
+    result = await connector.run_workflow(workflow([trigger], binaryMode="separate"), [{"a": 1}])
+    assert values(result["items"]) == [{"a": 1}]
+
+
+async def test_the_combined_binary_mode_is_refused(failure):
+    assert problems(await failure(in_a_row(binaryMode="combined"))).keys() == {"settings.binaryMode"}
+
+
 async def test_a_disabled_node_may_be_of_any_type(connector):
     result = await connector.run_workflow(in_a_row(HELLO, core("slack", settings={"disabled": True}, channel="a")))
     assert values(result["items"]) == [{"text": "hello"}]

@@ -22,8 +22,10 @@ const isExhausted = (error) =>
   isOutOfMemory(error) ||
   (error instanceof RangeError && /call stack|repeat count|array (buffer )?length/.test(error.message));
 
+const expressionOf = (source) => compiled(`return (${source}\n)`, Function);
+
 function evaluated(source) {
-  const expression = compiled(`return (${source}\n)`, Function);
+  const expression = expressionOf(source);
   let value;
   try {
     value = expression();
@@ -45,7 +47,7 @@ const HELPERS = lacking(
 
 function returnedItems(result, each) {
   const wrong = (what) => refuse(`the code returns ${what}`, "Return objects, or items such as {json: {...}}.");
-  if (result === null) return [];
+  if (result === null || (each && result === undefined)) return [];
   if (each && Array.isArray(result)) wrong("a list, but runs once for each item");
   const values = [result].flat();
   if (!values.every(isObject)) wrong(result === undefined ? "nothing" : "something that is not an object");
@@ -74,6 +76,9 @@ const ACTIONS = {
     return returnedItems(await compiled(source, AsyncFunction).call({ helpers: HELPERS }), each);
   },
 
+  checkExpression: (source) => void expressionOf(source),
+  checkCode: (source) => void compiled(source, AsyncFunction),
+
   /** The pattern may be written as a literal, with flags. */
   matches(text, pattern) {
     const [, source = pattern, flags] = /^\/(.*)\/([gimsuy]*)$/.exec(pattern) ?? [];
@@ -96,7 +101,8 @@ let reply;
 async function serve() {
   try {
     const result = ACTIONS[request.action](...request.arguments);
-    reply = stringify({ value: request.action === "code" ? await result : result });
+    const value = request.action === "code" ? await result : result;
+    reply = stringify(typeof value === "number" && !Number.isFinite(value) ? { number: String(value) } : { value });
   } catch (error) {
     reply = '{"error": "memory"}'; // stands if there is no room to say more
     reply = stringify({ error: described(error) });

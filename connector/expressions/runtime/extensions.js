@@ -97,6 +97,7 @@ const TEXT = {
     if (!format) return dateFrom(text);
     return /^(ms|s|us|excel)$/.test(format) ? dateFromNumber(Number(text), format) : DateTime.fromFormat(text, format);
   },
+  toDecimalNumber: (text) => TEXT.toFloat(text),
   toFloat: (text) => checkedNumber(text.includes(",") ? NaN : parseFloat(withoutCurrency(text)), text),
   toInt: (text, radix) => checkedNumber(parseInt(withoutCurrency(text), radix), text),
   toNumber: (text) => checkedNumber(Number(withoutCurrency(text)), text),
@@ -107,6 +108,7 @@ const TEXT = {
       const inside = at > 0 && at + word.length < text.length;
       return (inside && MINOR_WORDS.test(word)) || /.[A-Z]|\../.test(word) ? word : capitalised(word);
     }),
+  toWholeNumber: (text, radix) => TEXT.toInt(text, radix),
   urlDecode: (text, whole) => (whole ? decodeURI : decodeURIComponent)(text),
   urlEncode: (text, whole) => (whole ? encodeURI : encodeURIComponent)(text),
 };
@@ -191,6 +193,17 @@ const DATE = {
 const BOOLEAN = { toBoolean: Boolean, toFloat: Number, toInt: Number, toNumber: Number };
 const METHODS = { string: TEXT, list: LIST, number: NUMBER, object: OBJECT, date: DATE, boolean: BOOLEAN };
 
+/** What n8n has besides. Any other method on the wrong type fails there too, so On Error applies to it. */
+const CONVERSIONS = ["toBoolean", "toDateTime", "toFloat", "toInt"];
+const LEFT_OUT = {
+  string: ["toDate"],
+  list: ["merge", "mergeIntoObject", "renameKeys", ...CONVERSIONS],
+  number: ["format"],
+  object: CONVERSIONS,
+  date: CONVERSIONS,
+  boolean: CONVERSIONS,
+};
+
 function typeOf(value) {
   if (value instanceof DateTime || value instanceof Date) return "date";
   return isNullish(value) ? String(value) : Array.isArray(value) ? "list" : typeof value;
@@ -214,5 +227,6 @@ function $$method(value, name) {
   const method = METHODS[type]?.[name];
   if (method) return (...values) => method(value, ...values);
   if (isNullish(value)) refuse(`${name}() cannot be used on ${type}`, `Check the path, or write ?.${name}().`);
-  return unsupported(`${name}() on ${type === "object" ? "an" : "a"} ${type}`);
+  const use = `${name}() on ${type === "object" ? "an" : "a"} ${type}`;
+  return LEFT_OUT[type]?.includes(name) ? unsupported(use) : refuse(`there is no ${use}`, "Check the value's type.");
 }

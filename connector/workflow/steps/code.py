@@ -1,12 +1,13 @@
 """Code, in JavaScript. It runs in the expression engine, under the same limits."""
 
+from dataclasses import replace
 from typing import Any
 
 from connector.errors import ConnectorError, cause_of
 from connector.expressions.engine import require_engine
 from connector.expressions.evaluator import check_source
 from connector.items import read_items
-from connector.workflow.form import Form
+from connector.workflow.form import Form, Script
 from connector.workflow.history import Traced
 from connector.workflow.steps.base import EachItem, stops_the_run
 from connector.workflow.turn import Current, Turn
@@ -24,6 +25,7 @@ class Code(EachItem):
         with form.setup.findings.caught(form.path("jsCode")):
             check_source(self._source, in_expression=False)
             require_engine()
+            form.setup.scripts.append(Script(form.node, form.path("jsCode"), self._source, is_code=True))
 
     async def run(self, turn: Turn) -> None:
         if self._each:
@@ -48,7 +50,10 @@ class Code(EachItem):
 
     async def _call(self, current: Current) -> list[tuple[Any, Any]]:
         executor = current.turn.executor
-        returned = await executor.evaluator.call("code", current.scope, self._source, self._each)
+        scope = current.scope
+        if current.turn.node.execute_once:  # unlike an expression, code then sees no other item
+            scope = replace(scope, items=scope.items[:1])
+        returned = await executor.evaluator.call("code", scope, self._source, self._each)
         executor.limits.check_item_count(len(returned))
         return [(item, one.get("pairedItem")) for item, one in zip(read_items(returned), returned, strict=True)]
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from connector.errors import invalid
-from connector.expressions.values import UNDEFINED, is_nullish, is_truthy, to_text
+from connector.expressions.values import UNDEFINED, finite, is_nullish, is_truthy, to_text
 from connector.workflow.casts import CASTS, as_number, as_object, as_string, described
 from connector.workflow.fields import get_field, names_in, with_field
 from connector.workflow.form import Form, Value
@@ -66,7 +66,7 @@ class Set(EachItem):
             ) from None
 
     async def _cast(self, assignment: _Assignment, current: Current) -> Any:
-        value = await current.value(assignment.value)
+        value = await current.exact(assignment.value)
         if is_nullish(value) and assignment.type == "string" and self.version < 3.2:
             if self.version == 3:
                 return to_text(value)
@@ -75,10 +75,10 @@ class Set(EachItem):
         if is_nullish(value):
             return None
         try:
-            return CASTS[assignment.type](value)
+            return finite(CASTS[assignment.type](value))
         except ValueError:
             if self._lenient:
-                return value
+                return finite(value)
             problem = f"must be of type {assignment.type}, but is {described(value)}"
             raise invalid(assignment.value.path, problem, "Change the type, or ignore conversion errors.") from None
 
@@ -122,6 +122,6 @@ class FirstSet(EachItem):
                 value = is_truthy(value)
             elif kind == "number" and self.version == 2 and not is_nullish(value):
                 with suppress(ValueError):
-                    value = as_number(value)
+                    value = finite(as_number(value))
             json = with_field(json, await current.text(name), value, self._dots)
         current.give(json, None if self._only_set else current.binary)

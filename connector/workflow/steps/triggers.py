@@ -27,12 +27,12 @@ class ExecuteWorkflowTrigger(Trigger):
 
     def __init__(self, form: Form) -> None:
         super().__init__(form)
-        form.ignore("events", "workflowInputs", "jsonExample")
+        form.ignore("events", "workflowInputs", "jsonExample", "returnOutput")
         source = form.choice("inputSource", "workflowInputs", "jsonExample", "passthrough")
-        self._fields = None if self.version == 1 or source == "passthrough" else _declared_fields(form, source)
+        self._fields = [] if self.version == 1 or source == "passthrough" else _declared_fields(form, source)
 
     async def run(self, turn: Turn) -> None:
-        if self._fields is None:
+        if not self._fields:
             await super().run(turn)
             return
         async for current in turn.each():
@@ -64,8 +64,10 @@ class Webhook(Trigger):
 
     def __init__(self, form: Form) -> None:
         super().__init__(form)
-        form.ignore("path", "httpMethod", "authentication", "options")
+        form.ignore("path", "httpMethod", "authentication", "requireExecuteAccess", "options")
         form.ignore("responseMode", "responseCode", "responseData", "responseBinaryPropertyName")
+        if isinstance(options := form.node.parameters.get("options"), dict) and options.get("onlyRunIf"):
+            form.unsupported("options.onlyRunIf", "is not supported: put a Filter after the trigger")
         if form.flag("multipleMethods"):
             form.unsupported("multipleMethods", "is not supported, as there is no request to choose the output")
 
@@ -78,7 +80,7 @@ class ScheduleTrigger(Trigger):
 
     def __init__(self, form: Form) -> None:
         super().__init__(form)
-        form.ignore("rule")
+        form.ignore("rule", "misfirePolicy", "misfireGraceSeconds", "skipDurableScheduler")
 
     def usual_json(self, workflow: Workflow) -> dict[str, Any]:
         now = datetime.now(ZoneInfo(workflow.timezone))

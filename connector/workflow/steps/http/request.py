@@ -16,8 +16,9 @@ from connector.net.access import Access, checked_header
 from connector.net.http import Body
 from connector.net.urls import parse_url
 from connector.workflow.casts import as_string
+from connector.workflow.fields import with_field
 from connector.workflow.form import Value
-from connector.workflow.steps.http.settings import FORM_TYPE, Fields, Settings
+from connector.workflow.steps.http.settings import FORM_TYPE, USUAL_TIMEOUT, Fields, Settings
 from connector.workflow.turn import Current
 
 _READS = ("GET", "HEAD", "OPTIONS")
@@ -61,44 +62,58 @@ async def build_request(settings: Settings, current: Current) -> Request:
     if method not in _METHODS:
         raise invalid(settings.method.path, f"must be one of {', '.join(_METHODS)}")
     url = parse_url(await current.text(settings.url), settings.url.path)
-    if query := _form_text(await _object(settings.query, current), settings.list_format):
+    if query := _form_text(await _object(settings.query, settings, current), settings.list_format):
         url = URL(f"{url}{'&' if url.raw_query_string else '?'}{query}", encoded=True)
-    body, content_type = await _body(settings, current)
     headers = {"accept": _ACCEPT.get(settings.reply_format, "application/json,*/*;q=0.9")}
-    headers |= {"content-type": content_type} if content_type else {}
-    for name, value in (await _object(settings.headers, current)).items():
+    for name, value in (await _object(settings.headers, settings, current)).items():
         if not is_nullish(value):
             headers[name.strip().lower()] = to_text(value)
-    if isinstance(body, MultipartWriter):
-        headers.pop("content-type", None)  # its own names the boundary
+    body, content_type = await _body(settings, current, headers.pop("content-type", None))
+    headers |= {"content-type": content_type} if content_type else {}
     plain = {name: checked_header(name, headers.pop(name), "headers") for name in _NO_SECRETS if name in headers}
     access = Access([url], settings.credential, {"validateSsl": settings.validate_ssl}, headers=headers)
-    seconds = await current.number(settings.timeout, least=1) / 1000
+    seconds = (await current.number(settings.timeout) or USUAL_TIMEOUT) / 1000
     secrets = settings.credential.secrets if settings.credential else []
     return Request(method, url, access, plain, body, seconds, settings.redirects, secrets)
 
 
-async def _body(settings: Settings, current: Current) -> tuple[Body, str | None]:
-    fields = settings.body
-    if settings.body_kind is None:
-        return None, None
-    if settings.body_kind == "json":
-        return to_json(await _json(fields, current)).encode(), "application/json"
-    if settings.body_kind == "multipart-form-data":
-        return await _multipart(fields, current), None
-    if settings.body_kind == "form-urlencoded":
-        return _form_text(await _object(fields, current), "indices").encode(), FORM_TYPE
+async def _body(settings: Settings, current: Current, header: str | None) -> tuple[Body, str | None]:
+    """With its content type. As in n8n, a `header` that names a kind of form turns JSON fields into that form."""
+    fields, kind = settings.body, settings.body_kind
+    if kind is None:
+        return None, header
+    if kind == "json":
+        value = await _json(fields, settings, current, nested=settings.nests_names)
+        if isinstance(value, dict) and header == FORM_TYPE:
+            return _form_text(value, "indices").encode(), FORM_TYPE
+        if not (header or "").startswith("multipart/form-data"):
+            return to_json(value).encode(), header or "application/json"
+    if kind in ("json", "multipart-form-data"):
+        return await _multipart(fields, settings, current), None  # its own type names the boundary
+    if kind == "form-urlencoded":
+        return _form_text(await _object(fields, settings, current), "indices").encode(), FORM_TYPE
     assert isinstance(fields, Value)
     if settings.raw_type:
-        return _utf8(as_string(await current.value(fields))), await current.text(settings.raw_type)
+        return _utf8(as_string(await current.value(fields))), await current.text(settings.raw_type) or header
     file = await _file(fields, current)
-    return file["data"], file.get("mimeType") or OCTET_STREAM
+    return file["data"], header or file.get("mimeType") or OCTET_STREAM
 
 
-async def _json(fields: Fields, current: Current) -> Any:
+def _joined(pairs: list[tuple[str, Any]], *, nested: bool, gathered: bool) -> dict[str, Any]:
+    joined: dict[str, Any] = {}
+    for name, value in pairs:
+        if gathered and name in joined and not nested:
+            joined[name] = [*joined[name], value] if isinstance(joined[name], list) else [joined[name], value]
+        else:
+            joined = with_field(joined, name, value, nested)
+    return joined
+
+
+async def _json(fields: Fields, settings: Settings, current: Current, *, nested: bool = False) -> Any:
     if not isinstance(fields, Value):
         pairs = [(await current.text(name), await current.value(value)) for name, value, _ in fields]
-        return {name: value for name, value in pairs if name and value is not UNDEFINED}
+        given = [(name, value) for name, value in pairs if name and value is not UNDEFINED]
+        return _joined(given, nested=nested, gathered=settings.gathers_names)
     value = await current.value(fields)
     try:
         return value if isinstance(value, dict | list) else orjson.loads(to_text(value))
@@ -107,17 +122,17 @@ async def _json(fields: Fields, current: Current) -> Any:
         raise invalid(fields.path, "is not valid JSON", hint) from None
 
 
-async def _object(fields: Fields, current: Current) -> dict[str, Any]:
-    value = await _json(fields, current)
+async def _object(fields: Fields, settings: Settings, current: Current) -> dict[str, Any]:
+    value = await _json(fields, settings, current)
     if not isinstance(value, dict):
         raise invalid(fields.path if isinstance(fields, Value) else "", "must be a JSON object")
     return value
 
 
-async def _multipart(fields: Fields, current: Current) -> MultipartWriter:
+async def _multipart(fields: Fields, settings: Settings, current: Current) -> MultipartWriter:
     form = MultipartWriter("form-data")
     if isinstance(fields, Value):
-        rows = [(name, value, False) for name, value in (await _object(fields, current)).items()]
+        rows = [(name, value, False) for name, value in (await _object(fields, settings, current)).items()]
     else:
         rows = [
             (await current.text(name), await (_file(value, current) if is_file else current.value(value)), is_file)
@@ -167,5 +182,5 @@ def _flattened(name: str, value: Any, list_format: str) -> Iterator[tuple[str, s
         for index, member in enumerate(value):
             suffix = {"indices": f"[{index}]", "brackets": "[]", "repeat": ""}[list_format]
             yield from _flattened(name + suffix, member, list_format)
-    elif value is not None:
-        yield name, to_text(value)
+    else:
+        yield name, "" if value is None else to_text(value)

@@ -9,7 +9,7 @@ from connector.workflow.form import Form, Value
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 
-_USUAL_TIMEOUT = 300_000
+USUAL_TIMEOUT = 300_000
 _MOST_REDIRECTS = 21
 _GENERIC_TYPES = {
     "httpHeaderAuth": "apiKey",
@@ -50,6 +50,10 @@ class Settings:
     body: Fields = field(default_factory=list)
     raw_type: Value | None = None
     list_format: str = "indices"
+    nests_names: bool = False
+    """In a JSON body, the name `a.b` leads inside."""
+    gathers_names: bool = False
+    """Rows with the same name make a list. Before, the last one won."""
     reply_format: str = "autodetect"
     reply_field: str = "data"
     full_reply: bool = False
@@ -63,16 +67,23 @@ def read_settings(form: Form) -> Settings:
     form.ignore(*_HIDDEN.split())
     options = form.group("options")
     options.ignore("lowercaseHeaders")  # a header's name means the same in any case
-    redirect = options.group("redirect").group("redirect")
+    options.ignore("webdavMethods")  # it only adds to the editor's list
+    if options.flag("sendCredentialsOnCrossOriginRedirect"):
+        options.unsupported("sendCredentialsOnCrossOriginRedirect")
+    redirects = options.group("redirect")
+    redirect = redirects.group("redirect")
+    follows = form.node.version >= 4 and ("redirect" in redirects or "redirect" not in options)
     most = min(redirect.fixed("maxRedirects", _MOST_REDIRECTS), _MOST_REDIRECTS)
     settings = Settings(
         method=form.value("method", "GET"),
         url=form.required("url"),
-        timeout=options.value("timeout", _USUAL_TIMEOUT),
+        timeout=options.value("timeout", USUAL_TIMEOUT),
         credential=_credential(form, _credential_kind(form)),
         validate_ssl=not options.flag("allowUnauthorizedCerts"),
-        redirects=max(most, 0) if redirect.flag("followRedirects", form.node.version >= 4) else 0,
+        redirects=max(most, 0) if redirect.flag("followRedirects", follows) else 0,
         list_format=options.choice("queryParameterArrays", "indices", "brackets", "repeat"),
+        nests_names=form.node.version >= 4,
+        gathers_names=form.node.version >= 4.3,
     )
     if form.flag("provideSslCertificates"):
         form.unsupported("provideSslCertificates", "is not supported: put the certificates in the credential")
@@ -149,7 +160,7 @@ def read_first_settings(form: Form) -> Settings:
     return Settings(
         method=form.value("requestMethod", "GET"),
         url=form.required("url"),
-        timeout=options.value("timeout", _USUAL_TIMEOUT),
+        timeout=options.value("timeout", USUAL_TIMEOUT),
         credential=_credential(form, kind),
         validate_ssl=not form.flag("allowUnauthorizedCerts"),
         redirects=_MOST_REDIRECTS if options.flag("followRedirect", True) else 0,
