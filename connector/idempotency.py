@@ -131,7 +131,10 @@ class Ledger:
 
 def fingerprint_of(request: Any) -> bytes:
     """A digest of JSON that may hold bytes, the same whatever the order of its keys."""
-    text = orjson.dumps(request, default=lambda data: hashlib.sha256(data).hexdigest(), option=orjson.OPT_SORT_KEYS)
+    try:
+        text = orjson.dumps(request, default=lambda data: hashlib.sha256(data).hexdigest(), option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError as error:
+        raise invalid("", f"The request cannot be written as JSON: {error}") from None
     return hashlib.sha256(text).digest()
 
 

@@ -55,7 +55,9 @@ async def _closing_executor(app: web.Application) -> AsyncIterator[None]:
 async def listening(app: web.Application) -> AsyncIterator[str]:
     """Serves the application and gives its URL. On the way out it drains."""
     settings = app[SETTINGS]
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=_LAST_WORDS_SECONDS)
+    runner = web.AppRunner(
+        app, access_log=None, handler_cancellation=True, auto_decompress=False, shutdown_timeout=_LAST_WORDS_SECONDS
+    )
     try:
         await runner.setup()
         site = await _listen(runner, settings)

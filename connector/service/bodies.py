@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import orjson
-from aiohttp import BodyPartReader, MultipartReader, hdrs, web
+from aiohttp import BodyPartReader, MultipartReader, StreamReader, hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from connector.errors import ConnectorError, invalid
 from connector.items import OCTET_STREAM, guess_mime_type
 from connector.limits import Limits
+from connector.service.compression import decompressed, mismatch
+from connector.service.disposition import names_in, readable
 from connector.service.keys import SETTINGS
 from connector.service.models import Body
 
@@ -67,7 +69,7 @@ def _limits(request: web.Request) -> Limits:
 
 
 async def _read(request: web.Request, limits: Limits) -> bytearray:
-    """Unlike `request.read`, it decompresses in small steps and leaves no copy on the request."""
+    """Unlike `request.read`, it leaves no copy on the request."""
     body = bytearray()
     try:
         while True:
@@ -75,10 +77,22 @@ async def _read(request: web.Request, limits: Limits) -> bytearray:
             if len(body) > limits.max_bytes:
                 raise limits.too_large("The request")
             if request.content.at_eof():
-                return body
-            await asyncio.sleep(0)  # a compressed body never makes the read wait
+                break
     except _UNREADABLE:
-        raise invalid("body", "does not match its Content-Encoding or its length", "Check both headers.") from None
+        raise mismatch() from None
+    encoding = request.headers.get(hdrs.CONTENT_ENCODING)
+    return await decompressed(body, encoding, limits) if encoding else body
+
+
+async def _plain_stream(request: web.Request, limits: Limits) -> StreamReader:
+    if hdrs.CONTENT_ENCODING not in request.headers:
+        return request.content
+    body = await _read(request, limits)
+    stream = StreamReader(request.protocol, len(body) + 1, loop=asyncio.get_running_loop())  # so it never pauses
+    for start in range(0, len(body), _CHUNK):
+        stream.feed_data(bytes(body[start : start + _CHUNK]))
+    stream.feed_eof()
+    return stream
 
 
 def _json_object(body: bytearray, limits: Limits) -> dict[str, Any]:
@@ -130,18 +144,20 @@ class _Parts(MultipartReader):
 async def _multipart(request: web.Request, limits: Limits) -> tuple[dict[str, Any], Binaries]:
     pairs: list[tuple[str, str]] = []
     binaries: Binaries = {}
+    stream = await _plain_stream(request, limits)
     try:
-        reader = _Parts(request.headers, request.content)
+        reader = _Parts(request.headers, stream)
         for _ in range(_MOST_FIELDS + 1):
             if (part := await reader.next()) is None:
                 return _by_name(pairs), binaries
-            if not isinstance(part, BodyPartReader) or not part.name:
+            name, file_name = names_in(part.headers.get(hdrs.CONTENT_DISPOSITION, ""))
+            if not isinstance(part, BodyPartReader) or not name:
                 raise invalid("body", "has a part that is nested or has no name")
             content = await _read_part(part, request, limits)
-            if part.filename is None:
-                pairs.append((part.name, content.decode(part.get_charset("utf-8-sig"))))
-            elif part.filename or content:  # a browser sends a file field that was left empty
-                binaries[_free_name(part.name, binaries)] = _binary(part, content)
+            if file_name is None:
+                pairs.append((name, content.decode(part.get_charset("utf-8-sig"))))
+            elif file_name or content:  # a browser sends a file field that was left empty
+                binaries[_free_name(name, binaries)] = _binary(part, file_name, content)
     except _UNREADABLE:
         hint = "Let your HTTP client write the Content-Type and its boundary, and send text in UTF-8."
         raise invalid("body", "is not valid multipart/form-data", hint) from None
@@ -158,11 +174,11 @@ async def _read_part(part: BodyPartReader, request: web.Request, limits: Limits)
     return b"".join(chunks)
 
 
-def _binary(part: BodyPartReader, content: bytes) -> dict[str, Any]:
-    mime_type = part.headers.get(hdrs.CONTENT_TYPE, OCTET_STREAM)
+def _binary(part: BodyPartReader, file_name: str, content: bytes) -> dict[str, Any]:
+    mime_type = readable(part.headers.get(hdrs.CONTENT_TYPE, OCTET_STREAM))
     if mime_type == OCTET_STREAM:  # what curl says of most files
-        mime_type = guess_mime_type(part.filename)
-    return {"data": content, "fileName": part.filename or None, "mimeType": mime_type}
+        mime_type = guess_mime_type(file_name)
+    return {"data": content, "fileName": file_name or None, "mimeType": mime_type}
 
 
 def _free_name(name: str, binaries: Binaries) -> str:

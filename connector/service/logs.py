@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -25,6 +26,7 @@ def configure_logging(level: str) -> None:
     logging.basicConfig(level=max(logging.getLevelName(level.upper()), logging.WARNING), handlers=[handler], force=True)
     logging.getLogger("connector").setLevel(level.upper())
     logging.captureWarnings(True)
+    warnings.filterwarnings("ignore", module=r"aiohttp\.multipart")  # they quote the names of a caller's files
 
 
 class JsonLines(logging.Formatter):
