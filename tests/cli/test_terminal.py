@@ -24,6 +24,11 @@ class Terminal(pyte.Screen):
         return "\n".join(line.rstrip() for line in self.display).rstrip().splitlines()
 
 
+def hear_ctrl_c():
+    """Tests that a shell runs in the background would hand down its ignoring of SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @asynccontextmanager
 async def on_terminal(*words):
     """At the end of the block, the process has ended and all that it wrote is on the screen."""
@@ -32,7 +37,9 @@ async def on_terminal(*words):
     screen, loop, closed = Terminal(COLUMNS, ROWS), asyncio.get_running_loop(), asyncio.Event()
     emulator = pyte.ByteStream(screen)
     env = os.environ | {"TERM": "xterm"}
-    process = await asyncio.create_subprocess_exec(COMMAND, *words, stdin=theirs, stdout=theirs, stderr=theirs, env=env)
+    process = await asyncio.create_subprocess_exec(
+        COMMAND, *words, stdin=theirs, stdout=theirs, stderr=theirs, env=env, preexec_fn=hear_ctrl_c
+    )
     os.close(theirs)
 
     def read():

@@ -40,9 +40,9 @@ def test_the_manifest_lists_every_class_and_no_dependency(tmp_path):
     assert not [key for key in manifest if "dependencies" in key.lower()]
 
 
-def test_the_docs_link_is_the_nodes_own_or_the_protocols():
+def test_the_docs_link_is_the_nodes_own_or_the_protocols(tmp_path):
     def link(**declared):
-        return node_form(load(description() | declared))["description"]["documentationUrl"]
+        return node_form(load(tmp_path, description(**declared)))["description"]["documentationUrl"]
 
     assert link(documentationUrl="https://example.com/docs") == "https://example.com/docs"
     assert link() == "https://a2a-protocol.org/"
