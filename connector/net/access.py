@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
+from collections import deque
 from collections.abc import Hashable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -140,7 +142,14 @@ class Access:
         values: Iterable[str | None] = (self.api_key, self.home.password, *self.tokens, *self.query.values())
         # An agent may echo only the token of "Bearer token".
         words = (word for value in self.headers.values() for word in (value, value.rpartition(" ")[2]))
-        return [value for value in (*values, *words) if value]
+        issued = latest_tokens(*self.oauth.items()) if self.oauth else ()
+        return [value for value in (*values, *words, *issued) if value]
+
+
+@lru_cache(maxsize=1024)
+def latest_tokens(*client: Hashable) -> deque[str]:
+    """A call can get the error of a request that it shared with another, and so the echo of a token it never used."""
+    return deque(maxlen=4)
 
 
 def basic(username: str, password: str) -> str:

@@ -106,16 +106,16 @@ def excerpt(words: str) -> str:
     return line if len(line) <= _QUOTE_LENGTH else line[:_QUOTE_LENGTH].rpartition(" ")[0] + " ..."
 
 
-def _message_in(value: Any) -> str | None:
-    if isinstance(value, dict):
+def _message_in(value: Any, levels: int = 8) -> str | None:
+    if isinstance(value, dict) and levels:
         keys = ("error_description", "error", "message", "detail", "title")
-        return next(filter(None, (_message_in(value.get(key)) for key in keys)), None)
+        return next(filter(None, (_message_in(value.get(key), levels - 1) for key in keys)), None)
     return value if isinstance(value, str) else None
 
 
 def _retry_after(header: str) -> float | None:
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header):
         return float(header)
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
     return None

@@ -8,9 +8,10 @@ from urllib.parse import quote_plus, urlencode
 
 import orjson
 
-from connector.errors import ConnectorError, amended
-from connector.net.access import Access, basic
+from connector.errors import ConnectorError, amended, cause_of
+from connector.net.access import Access, basic, latest_tokens
 from connector.net.faults import Fault, remote_words, status_fault
+from connector.net.redaction import hidden
 from connector.net.shared import SharedCache
 from connector.net.urls import parse_url, shown
 
@@ -38,8 +39,9 @@ class Tokens:
         try:
             token = await self._cache.get(key, lambda: self._fetch(access, client))
         except Fault as fault:
+            cause = hidden(cause_of(fault), [_login(client).removeprefix("Basic ")])  # the endpoint may echo it
             # Whatever became of the token request, the request that needed the token never left.
-            raise amended(fault, accepted=False, status=None) from None
+            raise amended(fault, cause=cause, accepted=False, status=None) from None
         if token.value not in access.tokens:
             access.tokens.append(token.value)
         return token.value
@@ -50,11 +52,13 @@ class Tokens:
         }
         name, secret = client["clientId"], client["clientSecret"]
         # Servers take the client's secret in a header or in the form, and do not say which.
-        reply = await self._post(access, client, form, basic(quote_plus(name), quote_plus(secret)))
+        reply = await self._post(access, client, form, _login(client))
         if reply.status in (400, 401, 403):
             reply.close()
             reply = await self._post(access, client, form | {"client_id": name, "client_secret": secret}, None)
-        return _token(f"The token endpoint {shown(reply.url)}", reply, await reply.read())
+        token = _token(f"The token endpoint {shown(reply.url)}", reply, await reply.read())
+        latest_tokens(*client.items()).append(token.value)
+        return token
 
     async def _post(self, access: Access, client: Mapping[str, Any], form: dict[str, str], login: str | None) -> Reply:
         url = parse_url(client["tokenUrl"], "credential.tokenUrl")
@@ -63,6 +67,10 @@ class Tokens:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
         body = urlencode(form).encode()
         return await self._network.request("POST", url, to_issuer, headers=headers, body=body, redirects=0)
+
+
+def _login(client: Mapping[str, Any]) -> str:
+    return basic(quote_plus(client["clientId"]), quote_plus(client["clientSecret"]))
 
 
 def _token(issuer: str, reply: Reply, body: bytes) -> Token:

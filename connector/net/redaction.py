@@ -1,5 +1,7 @@
 """Keeps secrets out of what is shown, also when the remote side echoes one."""
 
+import html
+import json
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -8,11 +10,17 @@ _SHORTEST_SECRET = 4  # hiding anything shorter would shred the message and prot
 
 
 def hidden(value: Any, secrets: Iterable[str]) -> Any:
-    """A copy of the JSON value without the secrets, whether they are written plainly or as in a URL."""
-    spellings = {
-        spell(secret) for secret in secrets if len(secret) >= _SHORTEST_SECRET for spell in (str, quote, quote_plus)
-    }
+    """A copy of the JSON value without the secrets, whether they are written plainly or as in a URL, JSON or HTML."""
+    spellings = {one for secret in secrets if len(secret) >= _SHORTEST_SECRET for one in _spellings(secret)}
     return _hidden(value, sorted(spellings, key=len, reverse=True))
+
+
+def _spellings(secret: str) -> Iterable[str]:
+    in_json = json.dumps(secret)[1:-1]
+    yield from (secret, quote(secret), quote(secret, safe=""), quote_plus(secret), in_json, html.escape(secret))
+    yield in_json.replace("/", "\\/")  # PHP
+    yield in_json.replace("+", "\\u002B")  # .NET
+    yield in_json.replace("=", "\\u003d")  # Gson
 
 
 def _hidden(value: Any, secrets: list[str]) -> Any:

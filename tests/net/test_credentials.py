@@ -137,9 +137,23 @@ async def test_a_token_is_fetched_once_and_renewed_once(agent, call, issuer):
     assert (len(granted), granted[0]["scope"]) == (3, "talk")
 
 
+async def test_an_echoed_token_is_redacted_for_every_call_that_shared_the_card_s_fetch(agent, call, issuer):
+    agent.guard = lambda request: Http(403, f"Not for {request.headers['Authorization']}")
+    errors = await asyncio.gather(*(call.error(agent, credential=issuer[0]) for _ in range(3)))
+    assert ["Not for Bearer [redacted]" in error.message for error in errors] == [True] * 3
+
+
 async def test_a_wrong_client_secret(agent, call, issuer):
     error = await call.error(agent, credential=issuer[0] | {"clientSecret": "wrong"})
     assert (error.code, "invalid_client" in error.message, agent.seen) == ("remote_auth", True, [])
+
+
+@pytest.mark.parametrize("status", [404, 500])
+async def test_a_login_that_the_token_endpoint_echoes_is_redacted(start, agent, call, status):
+    issuer = await start()
+    issuer.guard = lambda request: Http(status, f"Who is {request.headers['Authorization']}?")
+    credential = {"type": "oauth2", "clientId": "me", "clientSecret": SECRET, "tokenUrl": issuer.url}
+    assert "Who is Basic [redacted]?" in (await call.error(agent, credential=credential, maxRetries=0)).message
 
 
 AUTHORITY = trustme.CA()
