@@ -19,6 +19,7 @@ from connector.net import faults, resolver
 from connector.net.access import Access
 from connector.net.egress import Policy, parse_address
 from connector.net.faults import Fault
+from connector.net.lookups import Lookups
 from connector.net.oauth import Tokens
 from connector.net.resolver import Guard
 from connector.net.tls import ssl_context
@@ -100,6 +101,7 @@ class Network:
         self.limits = limits or Limits()
         self._policy = policy or Policy()
         self._tokens = Tokens(self)
+        self._lookups = Lookups()
         self._proxies = urllib.request.getproxies_environment()
         self._guards: dict[bool, Guard] = {}
         self._sessions: dict[Guard | None, aiohttp.ClientSession] = {}
@@ -208,15 +210,15 @@ class Network:
         named = host == access.home.raw_host or any(host == named for _, named, _ in access.origins)
         remote_only = not named and not await self._is_local(access.home.raw_host or "")
         if remote_only not in self._guards:
-            self._guards[remote_only] = Guard(self._policy, remote_only=remote_only)
+            self._guards[remote_only] = Guard(self._policy, self._lookups, remote_only=remote_only)
         return self._guards[remote_only]
 
     async def _is_local(self, host: str) -> bool:
         try:
-            found = await aiohttp.ThreadedResolver().resolve(host, family=0)  # type: ignore[arg-type]
+            found = await self._lookups.find(host)
         except OSError:
             return False
-        return all((address := parse_address(one["host"])) and resolver.is_this_machine(address) for one in found)
+        return all((address := parse_address(one)) and resolver.is_this_machine(address) for _, one in found)
 
     def _session(self, guard: Guard | None) -> aiohttp.ClientSession:
         """One pool for each guard, and one without for the operator's own proxy."""
@@ -233,6 +235,7 @@ class Network:
         sessions, self._sessions, self._guards = self._sessions, {}, {}
         for session in sessions.values():
             await session.close()
+        self._lookups.close()
 
 
 def _was_turned_away(reply: Reply, target: URL) -> bool:

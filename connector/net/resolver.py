@@ -3,11 +3,13 @@
 import socket
 from functools import lru_cache
 
-from aiohttp.abc import ResolveResult
-from aiohttp.resolver import ThreadedResolver
+from aiohttp.abc import AbstractResolver, ResolveResult
 
 from connector.errors import ConnectorError
 from connector.net.egress import Address, Policy, parse_address
+from connector.net.lookups import Lookups
+
+_NUMERIC = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
 
 
 @lru_cache(maxsize=1024)
@@ -22,24 +24,30 @@ def is_this_machine(address: Address) -> bool:
     return True
 
 
-class Guard(ThreadedResolver):
+class Guard(AbstractResolver):
     """With `remote_only`, it also refuses this machine: for targets that a remote card or redirect chose."""
 
-    def __init__(self, policy: Policy, *, remote_only: bool) -> None:
-        super().__init__()
+    def __init__(self, policy: Policy, lookups: Lookups, *, remote_only: bool) -> None:
         self._policy = policy
+        self._lookups = lookups
         self._remote_only = remote_only
         self.check_literal = lru_cache(maxsize=1024)(self._check_literal)
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
     ) -> list[ResolveResult]:
-        found = await super().resolve(host, port, family)
+        found = [
+            ResolveResult(hostname=host, host=address, port=port, family=kind, proto=socket.IPPROTO_TCP, flags=_NUMERIC)
+            for kind, address in await self._lookups.find(host)
+        ]
         refusals = [self._refusal(host, parse_address(one["host"])) for one in found]
         allowed = [one for one, refusal in zip(found, refusals, strict=True) if refusal is None]
         if not allowed:
             raise next(filter(None, refusals), OSError(f"{host} has no address"))
         return allowed
+
+    async def close(self) -> None:
+        """The lookups belong to the network."""
 
     async def check_proxied(self, host: str) -> None:
         """The proxy does the resolving, so a name that only it knows is judged as a name."""
