@@ -64,6 +64,19 @@ async def test_a_question_is_answered_in_the_same_task(console):
     await expect(console.field("Your reply")).to_have_count(0)
 
 
+async def test_a_key_that_is_entered_after_the_agent_asked_for_one_goes_with_the_reply(console, agent):
+    agent.on("stream", Stream(update("auth-required", "Your key?")), Stream(piece("Hello"), update("completed")))
+    await console.send("hi", agent.url)
+    await expect(console.text).to_have_text("Your key?")
+    await console.unfold("Options")
+    await console.add_option("API Key")
+    await console.field("API Key").fill("open-sesame")
+    await console.field("Your reply").fill("here")
+    await console.press("Reply")
+    await expect(console.text).to_have_text("Hello")
+    assert [one.headers.get("x-api-key") for one in agent.seen if one.verb == "stream"] == [None, "open-sesame"]
+
+
 async def test_a_file_goes_out_and_one_comes_back(console, tmp_path):
     (tmp_path / "på.txt").write_text("blå blå")
     await console.attach(tmp_path / "på.txt")
@@ -160,6 +173,9 @@ async def test_editing_the_url_does_not_hand_a_secret_to_another_agent(console, 
     await console.field("API Key").fill("for-the-demo")
     await console.field("API Key").press("Enter")
     await console.field("Agent URL").fill(agent.url)
+    await console.field("Agent URL").press("Enter")
+    await expect(console.agent).to_contain_text("credentials for another address")
+    await console.add_option("Custom Headers")  # a change to one secret does not make the others this agent's
     await console.field("Agent URL").press("Enter")
     await expect(console.agent).to_contain_text("credentials for another address")
     assert agent.seen == []

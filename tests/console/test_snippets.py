@@ -86,6 +86,7 @@ async def test_secrets_are_sent_but_not_copied(console, agent):
     [headers] = [one.headers for one in agent.seen if one.verb == "stream"]
     assert (headers["authorization"], headers["x-team"]) == ("Bearer secret-1", "secret-2")
 
+    await console.field("Agent URL").fill(agent.url.replace("//", "//me:secret-3@"))
     copies = {language: await console.copy(language) for language in ("curl", "Python", "n8n")}
     assert "secret-" not in json.dumps(copies)
     assert 'headers={"X-Team": "YOUR_VALUE"}' in copies["Python"]

@@ -18,16 +18,18 @@ export function routeOf({ agentUrl, additionalOptions = {} }) {
   return { agentUrl, additionalOptions: Object.fromEntries(options) };
 }
 
-function secretsOf({ credential, additionalOptions: { apiKey, headers } }) {
-  return (credential || apiKey || headers) && JSON.stringify([credential, apiKey, headers]);
-}
+const hasSecrets = ({ credential, additionalOptions: { apiKey, headers } }) => Boolean(credential || apiKey || headers);
+
+const originsOf = ({ agentUrl, additionalOptions: { endpointUrl } }) =>
+  [agentUrl, endpointUrl].filter(Boolean).map((url) => URL.parse(url)?.origin);
 
 export class AgentPanel {
   #element = byId("agent");
   #form;
   #checked;
   #pending;
-  #told = {};
+  /** The origins that the form's secrets are meant for, or null while it has none. */
+  #trusted = null;
 
   constructor(form) {
     this.#form = form;
@@ -43,9 +45,9 @@ export class AgentPanel {
     this.#pending?.abort();
     const { signal } = (this.#pending = new AbortController());
     if (!body.agentUrl) return this.#say("Enter an agent's URL to see its card, its skills and how it will be reached.");
-    const now = { origin: URL.parse(body.agentUrl)?.origin, secrets: secretsOf(body) };
-    if (!asked && now.secrets && now.secrets === this.#told.secrets && now.origin !== this.#told.origin) return this.#holdBack();
-    this.#told = now;
+    const origins = hasSecrets(body) ? originsOf(body) : null;
+    if (!asked && this.#trusted && origins?.some((origin) => !this.#trusted.includes(origin))) return this.#holdBack();
+    this.#trusted = origins;
     this.#say(`Looking at ${body.agentUrl} …`);
     try {
       fill(this.#element, this.#findings(await postJson("v1/doctor", body, signal)));

@@ -46,10 +46,7 @@ function ask(card, call, task, form) {
       sessionId: task.contextId,
       includeFiles: files.length > 0,
     };
-    // After `auth-required`, the user has put a credential into the form. It goes only to the agent named there.
-    const now = form.call();
-    const credential = now.parameters.agentUrl === parameters.agentUrl ? now.credential : call.credential;
-    const error = await runTurn(card, { ...call, parameters, credential, files }, form);
+    const error = await runTurn(card, withSecretsOf(form.call(), { ...call, parameters, files }), form);
     if (error?.retryable || error?.code === "remote_auth") card.append(reply);
   };
   const reply = h("form.reply", { onsubmit, "aria-label": "Reply to the agent" },
@@ -57,6 +54,16 @@ function ask(card, call, task, form) {
     attachmentPicker(files));
   card.append(reply);
   input.focus();
+}
+
+/** After `auth-required`, the user has put a credential or a key into the form. It goes only to the agent named there. */
+function withSecretsOf(now, call) {
+  const target = ({ parameters: { agentUrl, brokerUrl, additionalOptions } }) =>
+    JSON.stringify([agentUrl, brokerUrl, additionalOptions?.endpointUrl]);
+  if (target(now) !== target(call)) return call;
+  const { apiKey, headers } = now.parameters.additionalOptions ?? {};
+  const additionalOptions = { ...call.parameters.additionalOptions, apiKey, headers };
+  return { ...call, credential: now.credential, parameters: { ...call.parameters, additionalOptions } };
 }
 
 function footer({ taskId, contextId }, form) {

@@ -73,7 +73,7 @@ export class Scope {
     const value = this.valueOf(property);
     if (property.type === "collection") return new Scope(property.options, value, this).parameters(mask, true);
     if (property.type === "fixedCollection") return this.#groups(property, value, mask);
-    const single = (one) => (mask && one && property.typeOptions?.password ? placeholderFor(property.name) : one);
+    const single = (one) => (mask && one ? masked(property, one) : one);
     return isList(property) ? [value].flat().filter((one) => !isUnset(one)).map(single) : single(value);
   }
 
@@ -90,4 +90,7 @@ const isDefault = (property, value) => JSON.stringify(value) === JSON.stringify(
 
 export const snakeCase = (name) => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 
-const placeholderFor = (name) => `YOUR_${snakeCase(name).toUpperCase()}`;
+function masked({ name, typeOptions }, value) {
+  if (typeOptions?.password) return `YOUR_${snakeCase(name).toUpperCase()}`;
+  return typeof value === "string" ? value.replace(/^(\s*https?:\/\/[^\s/?#:]*:)[^\s/?#]+@/i, "$1YOUR_PASSWORD@") : value;
+}
