@@ -10,15 +10,21 @@ class Gate:
         self._inside = 0
         self._empty = asyncio.Event()
 
-    async def __aenter__(self) -> None:
+    async def enter(self) -> None:
         if self._closed:
             await asyncio.Future()  # until the shutdown cancels it; the next worker does the work
         self._inside += 1
 
-    async def __aexit__(self, *_exception: object) -> None:
+    def leave(self) -> None:
         self._inside -= 1
         if self._closed and not self._inside:
             self._empty.set()
+
+    async def __aenter__(self) -> None:
+        await self.enter()
+
+    async def __aexit__(self, *_exception: object) -> None:
+        self.leave()
 
     async def close(self, seconds: float) -> None:
         """Lets nobody else in, and waits for those inside."""

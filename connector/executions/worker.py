@@ -12,13 +12,14 @@ from weakref import WeakValueDictionary
 
 from connector.errors import ConnectorError
 from connector.executions import callbacks, stored
+from connector.executions.attempt import Journal
 from connector.executions.config import Config
 from connector.executions.database import Database, Unavailable
 from connector.executions.engine import Engine
 from connector.executions.gate import Gate
 from connector.executions.peers import BEAT_SECONDS, Peers
 from connector.executions.records import Delivery, Records
-from connector.executions.run import Journal, Run
+from connector.executions.run import Run
 from connector.executions.stored import Json
 from connector.executions.vault import Vault
 from connector.executor import Executor
