@@ -6,6 +6,7 @@ import random
 import time
 from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -72,10 +73,10 @@ def _signing_key(secret: Any) -> bytes:
         raise invalid("callback.secret", "must be text")
     if not secret.startswith(_SECRET_PREFIX):
         return secret.encode()
-    try:
-        return decode_base64(secret.removeprefix(_SECRET_PREFIX))
-    except ValueError:
-        raise invalid("callback.secret", f"must be base64 after {_SECRET_PREFIX}") from None
+    with suppress(ValueError):
+        if key := decode_base64(secret.removeprefix(_SECRET_PREFIX)):  # anyone could sign with an empty one
+            return key
+    raise invalid("callback.secret", f"must have a key in base64 after {_SECRET_PREFIX}")
 
 
 async def check_target(network: Network, callback: Json) -> None:

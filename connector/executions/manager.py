@@ -58,7 +58,8 @@ class Executions:
         return await self._attempt(self._records.page, status, before, limit)
 
     async def cancel(self, execution_id: str) -> Json:
-        await self._worker.cancel(_checked(execution_id))
+        # Once the wish is stored the run must hear of it, even if the caller has left.
+        await asyncio.shield(self._worker.cancel(_checked(execution_id)))
         return await self.get(execution_id, _CANCEL_WAIT_SECONDS)
 
     async def delete(self, execution_id: str) -> None:
@@ -68,13 +69,11 @@ class Executions:
             raise _not_found()
         raise ConnectorError("conflict", "The execution has not ended", "Cancel it first, or wait for it.")
 
-    def push_target(self, secret: str) -> tuple[str, int]:
-        if target := self._vault.push_target(secret):
-            return target
-        raise ConnectorError("not_found", "This is not a push URL of this connector", "Use the URL as it was given.")
+    def push_target(self, secret: str) -> tuple[str, int] | None:
+        return self._vault.push_target(secret)
 
-    async def push(self, secret: str) -> None:
-        await self._worker.push(*self.push_target(secret))
+    async def push(self, execution_id: str, item: int) -> None:
+        await self._worker.push(execution_id, item)
 
     def release_waiters(self) -> None:
         """Answers every long poll now, so that none holds up a shutdown."""

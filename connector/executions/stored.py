@@ -1,5 +1,6 @@
 """The JSON that is sealed and stored. Later releases must read all of it, so keys may be added but never changed."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -25,7 +26,7 @@ def request(job: Job) -> Json:
         "items": [item_json(item) for item in job.items],
         "credential": job.credential,
         "continueOnFail": job.continue_on_fail,
-        "concurrency": job.concurrency,
+        "concurrency": min(job.concurrency, sys.maxsize),  # given as text, it can be too large for JSON
         "expressions": job.expressions,
         "saved": job.saved,
     }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from aiohttp import hdrs, web
 
-from connector.errors import invalid
+from connector.errors import ConnectorError, invalid
 from connector.executions.config import Config
 from connector.executions.host import Host
 from connector.executor import Executor
@@ -97,15 +97,24 @@ async def delete(request: web.Request) -> web.Response:
     return web.Response(status=204)
 
 
+def _pushed(request: web.Request) -> tuple[Executions, tuple[str, int]]:
+    """The route is open to all, so it does not start the engine. One that has not started has issued no secret."""
+    executions = request.app[_HOST].running
+    if executions and (target := executions.push_target(request.match_info["secret"])):
+        return executions, target
+    raise ConnectorError("not_found", "This is not a push URL of this connector", "Use the URL as it was given.")
+
+
 @routes.post("/v1/push/{secret}")
 async def push(request: web.Request) -> web.Response:
     """A push is only a hint to fetch the task, so its body is never read."""
-    await (await _executions(request)).push(request.match_info["secret"])
+    executions, target = _pushed(request)
+    await executions.push(*target)
     return json_reply({})
 
 
 @routes.get("/v1/push/{secret}")
 async def validate_push(request: web.Request) -> web.Response:
     """An agent of version 0.1 may ask for a token back before it pushes."""
-    (await _executions(request)).push_target(request.match_info["secret"])
+    _pushed(request)
     return web.Response(text=request.query.get("validationToken", ""), headers={"X-Content-Type-Options": "nosniff"})

@@ -1,8 +1,11 @@
 import asyncio
+import threading
+import time
 from base64 import b64encode
 
 import pytest
 
+from connector.executions.records import Records
 from tests.executions.support import (
     EXECUTIONS,
     cancel,
@@ -58,6 +61,26 @@ async def test_every_event_of_a_stream_can_be_an_item(service, agent):
 async def test_no_items_is_no_work(service, agent):
     execution = await ended(service, await submit(service, message(agent, "hi"), items=[]))
     assert (execution["status"], execution["items"]) == ("succeeded", [])
+
+
+async def test_any_concurrency_can_be_stored(service, agent):
+    execution = await ended(service, await submit(service, message(agent, "hi"), concurrency=str(10**30)))
+    assert texts_of(execution) == ["hi"]
+
+
+async def test_a_cancel_takes_effect_though_its_caller_leaves(service, agent, monkeypatch):
+    def slowly(records, execution_id, request_cancel=Records.request_cancel):
+        began.set()
+        time.sleep(0.5)
+        return request_cancel(records, execution_id)
+
+    began = threading.Event()
+    monkeypatch.setattr(Records, "request_cancel", slowly)
+    await with_tasks(service, execution_id := await submit(service, message(agent, "hang")))
+    caller = asyncio.create_task(cancel(service, execution_id))
+    await eventually(began.is_set)
+    caller.cancel()
+    assert (await ended(service, execution_id))["status"] == "canceled"
 
 
 async def test_a_question_ends_it_and_the_next_execution_answers(service, agent):

@@ -119,6 +119,12 @@ async def test_a_bug_ends_the_execution_and_keeps_its_words_out_of_the_log(agent
     assert "HUSH" not in caplog.text
 
 
+async def test_the_open_push_route_makes_no_database(tmp_path):
+    async with running_service(data_dir=tmp_path) as service:
+        assert (await service.post("/v1/push/guess"))[0] == 404
+        assert [path.name for path in (tmp_path / "executions").iterdir()] == ["lock"]
+
+
 async def test_a_second_service_on_the_same_folder_is_refused(tmp_path):
     async with running_service(data_dir=tmp_path):
         assert f"Another a2a-connector is using the data folder {tmp_path}" in await refusal(data_dir=tmp_path)

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.executions.support import cancel, ended, eventually, message, messages, submit, texts_of, with_tasks
-from tests.support.fake_agent import HANG, Error, FakeAgent, Stream
+from tests.support.fake_agent import HANG, HANG_UP, Error, FakeAgent, Stream
 from tests.support.payloads import CONTEXT_ID, TASK_ID, says, task
 from tests.support.service import running_service
 
@@ -82,3 +82,17 @@ async def test_finished_items_outlast_a_credential_that_is_gone_after_a_restart(
         async with running_service(data_dir=tmp_path) as service:
             execution = await ended(service, execution_id)
     assert (execution["status"], execution["error"]["retryable"], texts_of(execution)) == ("failed", False, ["one"])
+
+
+async def test_an_agent_that_is_down_after_a_restart_is_waited_for(tmp_path):
+    agent = FakeAgent().on("send", task("working")).on("get", task("working"))
+    async with agent.running():
+        async with running_service(data_dir=tmp_path) as service:
+            execution_id = await submit(service, message(agent, "hi", pollInterval=100, maxRetries=0))
+            await with_tasks(service, execution_id)
+        agent.guard = lambda _request: HANG_UP
+        agent.on("get", task("completed", a="done")).seen.clear()
+        async with running_service(data_dir=tmp_path) as service:
+            await eventually(lambda: len(agent.seen) > 12)
+            agent.guard = lambda _request: None
+            assert texts_of(await ended(service, execution_id)) == ["done"]
