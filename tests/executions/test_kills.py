@@ -96,4 +96,5 @@ async def check(service, order, receiver):
         return "whole"
     assert (execution["error"]["code"], execution["tasks"], order.task_was_seen) == ("outcome_unknown", [], False)
     assert runs <= 1
-    return "unknown, and had arrived" if runs else "unknown, and had not arrived"
+    version = "1.0" if order.agent is shared_agent("python-1.0") else "0.3"
+    return f"unknown, and had arrived at the {version} agent" if runs else "unknown, and had not arrived"
