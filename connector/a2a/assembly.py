@@ -169,7 +169,8 @@ class Assembly:
         if before.state in TERMINAL and not at_rest and self.has_answer:
             return  # a store that lags behind the stream
         self._artifacts.adopt(self._of_this_turn(task.artifacts), at_rest=at_rest)
-        said = [] if self.stale else self._said_in_this_turn(task.history, opening=before is _NO_STATUS and not at_rest)
+        opening = before is _NO_STATUS and not at_rest
+        said = self._said_in_this_turn(task.history, opening=opening) if task.history and not self.stale else []
         note = self.status.message if taken and not at_rest and self.status.content else None
         if said:
             are_notes = not at_rest and not self._messages.filled and bool(note or self._progress.filled)

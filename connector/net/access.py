@@ -35,6 +35,10 @@ class KeyPlace(NamedTuple):
     name: str
 
 
+_USUAL_TLS = Tls()
+_USUAL_KEY_PLACE = KeyPlace("header", "x-api-key")
+
+
 class Access:
     """`named` are the URLs that the user gave, the main one first. `options` are the node's `additionalOptions`.
 
@@ -58,10 +62,10 @@ class Access:
         self.headers: dict[str, str] = {}
         self.query = dict(query or {})
         self.api_key: str | None = None
-        self.key_place = KeyPlace("header", "x-api-key")
+        self.key_place = _USUAL_KEY_PLACE
         self.oauth: Mapping[str, Any] | None = None
         self.tokens: list[str] = []
-        self.tls = Tls(options.get("validateSsl", True))
+        self.tls = _USUAL_TLS if options.get("validateSsl", True) else Tls(validate=False)
         for url in named:
             if url.raw_user:
                 self._add("Authorization", basic(url.user or "", url.password or ""), "url")

@@ -87,7 +87,8 @@ class Reply:
 
     def close(self) -> None:
         """A connection whose reply was read to its end has already gone back to the pool."""
-        self._response.close()
+        if not self._response.closed:
+            self._response.close()
 
     def _too_large(self) -> ConnectorError:
         self.close()

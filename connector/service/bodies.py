@@ -97,7 +97,7 @@ async def _plain_stream(request: web.Request, limits: Limits) -> StreamReader:
 
 def _json_object(body: bytearray, limits: Limits) -> dict[str, Any]:
     try:
-        encoding = json.detect_encoding(body)
+        encoding = "utf-8" if body.startswith(b'{"') else json.detect_encoding(body)
         value = orjson.loads(body if encoding == "utf-8" else body.decode(encoding)) if body else {}
     except ValueError as error:
         if "depth" in str(error) or "recursion" in str(error):

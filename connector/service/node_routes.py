@@ -75,9 +75,9 @@ def _operation(schema: NodeSchema, resource: str, name: str) -> Operation:
 
 def _select(parameters: dict[str, Any], operation: Operation) -> None:
     for name, value in (("resource", operation.resource), ("operation", operation.operation)):
-        if not is_unset(given := parameters.get(name)) and str(given).strip().casefold() != value.casefold():
+        given, parameters[name] = parameters.get(name), value
+        if given not in (None, "") and str(given).strip().casefold() != value.casefold():
             raise invalid(name, f"differs from the path's {value}", "Leave it out of the body.")
-        parameters[name] = value
 
 
 def _attach(uploads: Binaries, parameters: dict[str, Any], operation: Operation) -> None:

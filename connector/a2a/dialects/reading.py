@@ -25,6 +25,7 @@ _BY_NUMBER = ("submitted", "working", "completed", "failed", "canceled", "input-
 _STATES: dict[object, str] = {
     **dict(enumerate(_BY_NUMBER, 1)),
     **{state: state for state in RUNNING | AT_REST},
+    **{f"TASK_STATE_{state.upper().replace('-', '_')}": state for state in RUNNING | AT_REST},
     "cancelled": "canceled",
 }
 _USER_ROLES = ("user", "role_user", "1")
@@ -67,7 +68,7 @@ def read_task(task: Json) -> Task:
         _context_id(task),
         _status(task.get("status")),
         _artifacts(objects(task.get("artifacts"))),
-        [read_message(message) for message in objects(task.get("history"))],
+        list(map(read_message, objects(task["history"]))) if "history" in task else [],
         _metadata(task),
     )
     return _with_last_reply(read) if not read.artifacts and _is_stored_by_langgraph(read) else read
@@ -173,8 +174,10 @@ def joined(contents: list[Content], separator: str) -> Content:
 
 
 def _artifact_id(artifact: Json) -> str | None:
-    keys = ("artifactId", "artifact_id", "id", "index", "name")
-    return next(filter(None, (_text(artifact.get(key)) for key in keys)), None)
+    for key in ("artifactId", "artifact_id", "id", "index", "name"):
+        if found := _text(artifact.get(key)):
+            return found
+    return None
 
 
 def _content(parts: Any) -> Content:
