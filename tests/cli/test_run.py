@@ -75,7 +75,7 @@ async def test_a_failing_node_is_named_and_sets_the_exit_code(cli, dead_url):
     ("content", "code", "cause"),
     [
         ("", 2, "is empty"),
-        ('{"text": "a"}\n{"text": "b",}', 2, "line 2 column 14"),
+        ('{"text": "a"}\n{"text": b}', 2, "line 2 column 10"),
         ('{"n": NaN}', 2, "NaN"),
         ('{"n": 1e999}', 2, "1e999"),
         ('[{}, "text"]', 2, "value 2 is not an object"),

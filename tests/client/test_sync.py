@@ -102,7 +102,8 @@ if os.fork():
 else:
     ask("child")
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    python = sys.executable, "-W", "ignore:This process"  # since 3.12, Python warns of any fork beside a thread
+    done = subprocess.run([*python, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("parent completed\nchild completed\nparent completed\n", "")
 
 
