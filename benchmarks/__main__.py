@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import platform
 import resource
 import subprocess
 import sys
@@ -46,7 +47,9 @@ def main():
     chosen = parser.parse_args().only or MEASURES
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    print(f"{os.cpu_count()} cores, with a load average of {os.getloadavg()[0]:.1f} at the start")
+    print(
+        f"Python {platform.python_version()} on {os.cpu_count()} cores, with a load average of {os.getloadavg()[0]:.1f} at the start"
+    )
     with replay_agent() as url:
         for name in chosen:
             MEASURES[name](url)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchmarks import replay
 from benchmarks.contenders.__main__ import digest, file_of, texts_of
 from benchmarks.meter import MEGABYTE, Meter, started
-from benchmarks.report import table, target
+from benchmarks.report import multiple, table, target
 from tests.support.agents import SDKS, installed
 from tests.support.paths import ROOT
 
@@ -127,5 +127,4 @@ def shown(cost):
 
 
 def times(one, other):
-    ratio = one.seconds / other.seconds
-    return f"{ratio:.2f}" if ratio < 1 else f"{ratio:.1f}"
+    return multiple(one.seconds / other.seconds)

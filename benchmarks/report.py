@@ -10,6 +10,10 @@ def table(head, rows):
     print(flush=True)
 
 
+def multiple(ratio):
+    return f"{ratio:.2f}" if ratio < 1 else f"{ratio:.1f}"
+
+
 def target(title, value, least=None, most=None):
     met = value >= least if most is None else value <= most
     bound = f"at least {least}" if most is None else f"at most {most}"

@@ -13,10 +13,10 @@ import uvloop
 from benchmarks import replay
 from benchmarks.contenders.__main__ import file_of, in_flight, texts_of
 from benchmarks.meter import MEGABYTE, Meter, started
-from benchmarks.report import table, target
+from benchmarks.report import multiple, table, target
 from tests.support.service import SEND, SSE, STREAM, service_process
 
-CALLS, ROUNDS = 1000, 9
+CALLS, ROUNDS, WARM_UP_ROUNDS = 1000, 23, 2
 OPEN_STREAMS = 2000
 LARGE = 32 * MEGABYTE
 JSON = {"Content-Type": "application/json"}
@@ -26,15 +26,19 @@ def throughput(url):
     wrapper = sys.executable, "-m", "benchmarks.contenders.wrapped"
     with (
         service_process() as served,
+        started(sys.executable, "-m", "benchmarks.contenders.floor_service", url) as floor,
         started(*wrapper, "official", url) as on_httpx,
         started(*wrapper, "official_httpx2", url) as on_httpx2,
     ):
-        services = {"ours": (served.process, served.url), "FastAPI": on_httpx, "FastAPI, httpx2": on_httpx2}
-        rounds = [[uvloop.run(_call_rate(*one, url)) for one in services.values()] for _ in range(1 + ROUNDS)]
-    ours, *theirs = map(median, zip(*rounds[1:], strict=True))
-    cells = [f"{ours:,.0f}", *(f"{rate:,.0f} (ours is {ours / rate:.1f} times that)" for rate in theirs)]
-    table(["Calls for each CPU second", *services], [["The flat route, 16 in flight", *cells]])
-    target("The flat route: ours / FastAPI", ours / theirs[0], least=5)
+        ours = served.process, served.url
+        services = {"ours": ours, "floor": floor, "FastAPI": on_httpx, "FastAPI, httpx2": on_httpx2}
+        rounds = [{name: uvloop.run(_call_rate(*one, url)) for name, one in services.items()} for _ in range(ROUNDS)]
+    rounds = rounds[WARM_UP_ROUNDS:]
+    rates = [f"{median(rates[name] for rates in rounds):,.0f}" for name in services]
+    ratios = {name: median(rates["ours"] / rates[name] for rates in rounds) for name in services}
+    rows = [["Calls for each CPU second", *rates], ["Ours, as a multiple", *map(multiple, ratios.values())]]
+    table(["The flat route, 16 in flight", *services], rows)
+    target("The flat route: ours / FastAPI", ratios["FastAPI"], least=5)
 
 
 async def _call_rate(process, service_url, url):
