@@ -1,22 +1,28 @@
 """The stated limits, and the checks that several layers share."""
 
+import gc
 from dataclasses import dataclass
 from typing import Any
+
+import orjson
 
 from connector.errors import ConnectorError
 
 MEGABYTE = 1024 * 1024
 
 _CONTAINERS = frozenset({dict, list})
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b",[{"))  # in JSON, one of these three comes before each value
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
     """Each is also a flag of `serve`, and an error names the flag that raises it."""
 
     max_megabytes: float = 128
     """For a request, a reply or a collected stream, after decompression."""
     max_depth: int = 200
+    max_values: int = 5_000_000
+    """In one JSON text. Tiny values take far more time and memory than their bytes show."""
     max_items: int = 10_000
     max_calls: int = 5_000
     expression_seconds: float = 1
@@ -41,6 +47,16 @@ class Limits:
                 "Work in smaller batches, or raise --max-items.",
             )
 
+    def parse_json(self, text: bytes | bytearray, what: str) -> Any:
+        """Raises orjson's error for text that is not JSON."""
+        if len(text) > self.max_values and _has_more_values(text, self.max_values):
+            cause = f"{what} has more JSON values than the limit of {self.max_values:,}"
+            raise ConnectorError("too_large", cause, "Pass large data as a file, or raise --max-values.")
+        value = orjson.loads(text)
+        if len(text) > 2 * self.max_depth and _is_deeper(value, self.max_depth):  # each level takes two brackets
+            raise self.too_deep(what)
+        return value
+
     def check_depth(self, value: Any, what: str) -> None:
         level = {id(value): value} if type(value) in _CONTAINERS else {}
         for _ in range(self.max_depth):
@@ -61,3 +77,23 @@ class Limits:
             f"{what} is nested deeper than the limit of {self.max_depth} levels",
             "Flatten the JSON, or raise --max-depth.",
         )
+
+
+def _has_more_values(text: bytes | bytearray, most: int) -> bool:
+    """Counts without parsing, and looks for where the strings are only if their content could matter."""
+    if len(text.translate(None, _ALL_BUT_MARKS)) <= most:
+        return False
+    bare = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_MARKS.replace(b'"', b""))
+    bare = bytes(bare).replace(b'""', b"")  # what is left between two quotes keeps its side of them
+    if bare.count(b'"') > 4 * most:  # more than a name and a string for each value
+        return True
+    return sum(map(len, bare.split(b'"')[::2])) > most
+
+
+def _is_deeper(parsed: Any, most: int) -> bool:
+    """For plain JSON values alone, whose members the garbage collector can list far quicker than a loop."""
+    level = [parsed]
+    for _ in range(most):
+        if not (level := gc.get_referents(*level)):
+            return False
+    return not _CONTAINERS.isdisjoint(map(type, level))

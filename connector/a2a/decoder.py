@@ -14,7 +14,6 @@ _SURROGATE_ESCAPES = re.compile(
 )
 _SSE_FIELDS = (b":", b"id:", b"retry:")
 _SAMPLE_SIZE = 4096
-_LONG_TEXT = 64 * 1024
 
 
 class Decoder:
@@ -57,7 +56,7 @@ class Decoder:
 
     def _lines(self, lines: list[bytes]) -> list[Any]:
         values: list[Any] = []
-        surely_shallow = 2 * self._limits.max_depth
+        surely_small = min(2 * self._limits.max_depth, self._limits.max_values)
         between_events = self._between_events()
         for line in lines:
             if between_events:  # nearly every event is one `data:` line, and this is its whole path
@@ -65,7 +64,7 @@ class Decoder:
                     continue
                 if line[:5] == b"data:":
                     try:
-                        values.append(loads(line[5:]) if len(line) < surely_shallow else self._checked(line, 5))
+                        values.append(loads(line[5:]) if len(line) < surely_small else self._checked(line[5:]))
                         continue
                     except JSONDecodeError:
                         pass
@@ -134,12 +133,8 @@ class Decoder:
         except JSONDecodeError:
             return self._parse_leniently(text) if text.rstrip().endswith((b"}", b"]")) else []
 
-    def _checked(self, text: bytes, start: int = 0) -> Any:
-        value = loads(memoryview(text)[start:])
-        # Counting brackets is the quicker check, unless the text is long.
-        if len(text) > _LONG_TEXT or text.count(b"{") + text.count(b"[") > self._limits.max_depth:
-            self._limits.check_depth(value, "The agent's reply")
-        return value
+    def _checked(self, text: bytes) -> Any:
+        return self._limits.parse_json(text, "The agent's reply")
 
     def _parse_leniently(self, text: bytes) -> list[Any]:
         """Python agents write NaN, and JavaScript agents cut tokens in the middle of an emoji."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from yarl import URL
 
+from connector.a2a.bindings.http import first_object
 from connector.a2a.card import Card, read_card
-from connector.a2a.decoder import Decoder
 from connector.a2a.target import Target
 from connector.errors import ConnectorError
 from connector.net.access import Access
@@ -51,9 +51,8 @@ async def fetch_card(network: Network, url: URL, access: Access) -> Card | None:
     reply = await network.request("GET", url, access, headers=_HEADERS)
     if reply.status >= 300:
         raise await reply.fault()
-    decoder = Decoder(network.limits)
-    documents = decoder.feed(await reply.read()) + decoder.end()
-    return read_card(documents[0], reply.url) if documents else None
+    document = await first_object(await reply.read(), network.limits)
+    return read_card(document, reply.url) if document else None
 
 
 def _may_hide_a_card(error: ConnectorError) -> bool:

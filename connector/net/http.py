@@ -8,6 +8,7 @@ import ssl
 import urllib.request
 from collections.abc import Mapping
 from contextvars import ContextVar
+from typing import Any
 
 import aiohttp
 from aiohttp.payload import Payload
@@ -80,6 +81,9 @@ class Reply:
             return b"".join(chunks)
         finally:
             self.close()
+
+    def parse_json(self, body: bytes) -> Any:
+        return self._limits.parse_json(body, f"The reply from {shown(self.url)}")
 
     async def fault(self) -> Fault:
         """The error for this reply's status, with the body's own words."""

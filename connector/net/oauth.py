@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote_plus, urlencode
 
-import orjson
-
 from connector.errors import ConnectorError, amended, cause_of
 from connector.net.access import Access, basic, latest_tokens
 from connector.net.faults import Fault, remote_words, status_fault
@@ -79,7 +77,7 @@ def _token(issuer: str, reply: Reply, body: bytes) -> Token:
     if reply.status >= 300:
         raise _refused(f"{issuer} answered HTTP {reply.status}: {remote_words(body)}")
     try:
-        grant = orjson.loads(body)
+        grant = reply.parse_json(body)
         token = Token(grant["access_token"], float(grant.get("expires_in") or _ASSUMED_LIFETIME))
         if token.value and token.value.isprintable():
             return token

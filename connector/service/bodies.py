@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
-import orjson
 from aiohttp import BodyPartReader, MultipartReader, StreamReader, hdrs, web
 from aiohttp.http import HttpProcessingError
 
@@ -98,15 +97,14 @@ async def _plain_stream(request: web.Request, limits: Limits) -> StreamReader:
 def _json_object(body: bytearray, limits: Limits) -> dict[str, Any]:
     try:
         encoding = "utf-8" if body.startswith(b'{"') else json.detect_encoding(body)
-        value = orjson.loads(body if encoding == "utf-8" else body.decode(encoding)) if body else {}
+        text = body if encoding == "utf-8" else body.decode(encoding).encode()
+        value = limits.parse_json(text, "The request") if body else {}
     except ValueError as error:
         if "depth" in str(error) or "recursion" in str(error):
             raise limits.too_deep("The request") from None
         raise invalid("body", f"is not valid JSON: {error}", "Send one JSON object, in UTF-8.") from None
     if not isinstance(value, dict):
         raise invalid("body", "must be a JSON object")
-    if len(body) > 2 * limits.max_depth:  # each level takes two brackets
-        limits.check_depth(value, "The request")
     return value
 
 

@@ -152,6 +152,7 @@ async def test_pages_that_go_in_a_circle_are_an_error(api, paged, paging):
     [
         (Limits(max_items=5), rows(1, 2), "--max-items"),
         (Limits(max_items=5), rows(), "--max-items"),
+        (Limits(max_values=3), rows(1, 2, 3, 4), "--max-values"),
         (Limits(max_megabytes=0.001), rows("x" * 400), "--max-megabytes"),
     ],
 )

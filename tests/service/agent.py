@@ -21,6 +21,11 @@ def compressed_gigabyte(start=b""):
     return head + (packer.compress(b" " * MEGABYTE) + packer.flush(zlib.Z_FULL_FLUSH)) * 1024
 
 
+def crowd(count):
+    """JSON of empty lists, which cost the most for their size."""
+    return b'{"result":[%b[]]}' % (b"[]," * count)
+
+
 async def eventually(condition, seconds=60):
     async with asyncio.timeout(seconds):
         while not condition():
@@ -90,6 +95,8 @@ class Agent:
         if text == "gigabyte":
             headers = {"Content-Encoding": "gzip", "Content-Type": "application/json"}
             return web.Response(body=compressed_gigabyte(b'{"result":'), headers=headers)
+        if text.startswith("crowd"):
+            return web.Response(body=crowd(int(text.split()[1])), content_type="application/json")
         turn = _Turn(self, request, call, text)
         self.tasks[turn.id] = turn
         if call["method"] == "SendMessage":

@@ -12,7 +12,7 @@ import pytest
 from yarl import URL
 
 from connector.limits import Limits
-from tests.service.agent import MEGABYTE, compressed_gigabyte, eventually
+from tests.service.agent import MEGABYTE, compressed_gigabyte, crowd, eventually
 from tests.support.service import EXECUTE, SEND, STREAM, running_service, service_process
 
 
@@ -89,6 +89,13 @@ async def test_json_at_the_limit_is_taken(service, agent):
     assert status == 200
 
 
+async def test_json_of_too_many_values_is_refused_from_a_caller_and_from_an_agent(agent):
+    async with limited(agent) as service:
+        assert_too_large(await service.post(SEND, data=crowd(5_000_000)), "--max-values")
+        assert agent.messages == []
+        assert_too_large(await service.post(SEND, agent.call("crowd 5000000")), "--max-values")
+
+
 async def test_too_many_items_are_refused(agent):
     async with limited(agent) as service:
         outcome = await service.post(EXECUTE, {"parameters": agent.call(), "items": [{}] * 10_001})
@@ -160,8 +167,18 @@ def sampling_memory(pid):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flood", ["endless-stream", "endless-tokens", "endless-line", "gigabyte", "request"])
-async def test_a_flood_keeps_the_service_under_600_mb_and_answering(agent, flood):
+@pytest.mark.parametrize(
+    ("flood", "code"),
+    [
+        *(
+            (flood, "too_large")
+            for flood in ("endless-stream", "endless-tokens", "endless-line", "gigabyte", "request")
+        ),
+        ("crowd 40000000", "too_large"),
+        ("crowd 2400000", "outcome_unknown"),  # just under the limit, so it is parsed, and found to hold no task
+    ],
+)
+async def test_a_flood_keeps_the_service_under_600_mb_and_answering(agent, flood, code):
     with service_process() as served, sampling_memory(served.process.pid) as samples:
         async with served.client() as service:
             if flood == "request":
@@ -174,7 +191,7 @@ async def test_a_flood_keeps_the_service_under_600_mb_and_answering(agent, flood
                 assert (await service.post(SEND, agent.call()))[1]["text"] == "echo: hi"
                 answered_meanwhile += not call.done()
                 await asyncio.sleep(0.02)
-            assert_too_large(await call, "--max-megabytes")
+            assert (await call)[1]["error"]["code"] == code
     print(f"{flood}: {max(samples) / MEGABYTE:.0f} MB at most, {answered_meanwhile} other calls")
     assert max(samples) < 600 * MEGABYTE
     assert answered_meanwhile

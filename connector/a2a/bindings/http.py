@@ -59,12 +59,25 @@ class HttpResponses:
         self._reply.close()
 
 
+async def first_object(body: bytes, limits: Limits) -> Json | None:
+    """In batches, since a body of many short lines would hold up other calls."""
+    decoder = Decoder(limits)
+    for start in range(0, len(body), _BATCH_BYTES):
+        if (found := _an_object(decoder.feed(body[start : start + _BATCH_BYTES]))) is not None:
+            return found
+        await asyncio.sleep(0)
+    return _an_object(decoder.end())
+
+
+def _an_object(values: list[Any]) -> Json | None:
+    return next((value for value in values if type(value) is dict), None)
+
+
 async def refusal(reply: Reply, limits: Limits) -> Fault:
     """For a status other than 2xx. The body may still hold a protocol error, which says more than the status."""
     body = await reply.read()
     fault = status_fault(shown(reply.url), reply.status, reply.headers, body)
-    decoder = Decoder(limits)
-    said = next((value for value in decoder.feed(body) + decoder.end() if type(value) is dict), None)
+    said = await first_object(body, limits)
     if said is None or (fault.transient and not fault.accepted):
         return fault
     response = said if type(said.get("error")) is dict else {"error": said}

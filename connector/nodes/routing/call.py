@@ -96,7 +96,6 @@ class RoutedCall(Call):
         if reply.status >= 300:
             raise _refusal(reply, content)
         body = _decoded(reply, content)
-        self.context.network.limits.check_depth(body, f"The reply from {shown(reply.url)}")
         return Page(reply.status, {name.lower(): value for name, value in reply.headers.items()}, body, len(content))
 
 
@@ -146,7 +145,7 @@ def _refusal(reply: Reply, content: bytes) -> Fault:
 def _decoded(reply: Reply, content: bytes) -> Any:
     """JSON, whatever it is labelled as; or plain text. An HTML page is a login or a proxy, not the API."""
     try:
-        return orjson.loads(content.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+        return reply.parse_json(content.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
     except orjson.JSONDecodeError:
         kind = reply.headers.get("Content-Type", "").lower()
     if kind.startswith("text/") and not kind.startswith("text/html"):

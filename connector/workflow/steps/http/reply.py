@@ -70,7 +70,7 @@ def _decoded(body: bytes, charset: str) -> str:
 
 def _parsed(text: str, reply: Reply, *, lenient: bool) -> Any:
     try:
-        return orjson.loads(text or "{}")
+        return reply.parse_json(text.encode(errors="replace") or b"{}")
     except orjson.JSONDecodeError:
         if lenient:
             return {}

@@ -1,0 +1,34 @@
+"""The limits on JSON, which are checked by short cuts, against plain counting."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from connector import ConnectorError, Limits
+
+TEXTS = st.text(',[{"\\a', max_size=6)
+VALUES = st.recursive(TEXTS | st.integers(0, 9), lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner))
+
+
+def members(value):
+    return list(value.values()) if isinstance(value, dict) else value
+
+
+def count(value):
+    """Every member at any depth, where an empty list or object counts as having one."""
+    return max(len(value), 1) + sum(map(count, members(value))) if isinstance(value, list | dict) else 0
+
+
+def depth(value):
+    return 1 + max(map(depth, members(value)), default=0) if isinstance(value, list | dict) else 0
+
+
+@pytest.mark.parametrize(("limit", "measure"), [("max_values", count), ("max_depth", depth)])
+@given(value=VALUES)
+def test_json_at_a_limit_is_parsed_and_json_past_it_is_refused(limit, measure, value):
+    text, size = json.dumps([[value]], separators=",:").encode(), measure([[value]])
+    assert Limits(**{limit: size}).parse_json(text, "It") == [[value]]
+    with pytest.raises(ConnectorError, match=f"limit of {size - 1}"):
+        Limits(**{limit: size - 1}).parse_json(text, "It")
