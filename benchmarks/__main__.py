@@ -47,9 +47,7 @@ def main():
     chosen = parser.parse_args().only or MEASURES
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    print(
-        f"Python {platform.python_version()} on {os.cpu_count()} cores, with a load average of {os.getloadavg()[0]:.1f} at the start"
-    )
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
     with replay_agent() as url:
         for name in chosen:
             MEASURES[name](url)
