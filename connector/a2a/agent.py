@@ -26,6 +26,19 @@ _WRONG_VERSION = (errors.METHOD_NOT_FOUND, errors.VERSION_NOT_SUPPORTED)
 
 
 class Agent:
+    __slots__ = (
+        "_from_cache",
+        "_key",
+        "connected",
+        "detours",
+        "directory",
+        "exchange",
+        "listing",
+        "route",
+        "settled",
+        "target",
+    )
+
     listing: Listing
     route: Route
     """Both are there once `connect` has run."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
 from connector.a2a.agent import Agent
 from connector.a2a.assembly import Assembly
@@ -11,6 +11,7 @@ from connector.a2a.exchange import Events, Heard
 from connector.a2a.model import FAILED, Content, Json, Message, Status, StatusUpdate, Task
 from connector.a2a.recovery import Recovery, Step
 from connector.a2a.transcript import Transcript
+from connector.a2a.wake import Wake
 from connector.errors import cause_of
 from connector.net.faults import Fault
 
@@ -28,13 +29,16 @@ class Follower:
         recovery: Recovery,
         transcript: Transcript | None,
         history_length: int | None,
-        wake: asyncio.Event | None,
+        wake: Wake | None,
+        keeps_response: bool,
     ) -> None:
         self.assembly = assembly
         self.recovery = recovery
         self.transcript = transcript
+        self.has_heard = False
         self.response: Json = {}
-        """The last one that held an event."""
+        """The last one that held an event, if `keeps_response`."""
+        self._keeps_response = keeps_response
         self._agent = agent
         self._history_length = history_length
         self._wake = wake
@@ -114,7 +118,7 @@ class Follower:
 
     async def _hang_up_and_poll(self, pause: float, patience: float) -> None:
         self.close()
-        await self._rest(pause)
+        await (self._wake.sleep(pause) if self._wake else asyncio.sleep(pause))
         try:
             async with self._agent.directory.turn_to_poll(self._agent.target) if self._wake else nullcontext():
                 self.take(*await self._fetch(patience))
@@ -139,14 +143,6 @@ class Follower:
             cause = f"The agent did not answer a request for the task in {patience:g} s"
             raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None
 
-    async def _rest(self, seconds: float) -> None:
-        if self._wake is None:
-            return await asyncio.sleep(seconds)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._wake.wait()
-        return self._wake.clear()
-
     def _apply(self, heard: list[Heard]) -> None:
         assembly, transcript = self.assembly, self.transcript
         for event, response in heard:
@@ -156,4 +152,5 @@ class Follower:
             elif transcript:
                 transcript.record(event, added, response)
         if heard:
-            self.response = heard[-1][1]
+            self.has_heard = True
+            self.response = heard[-1][1] if self._keeps_response else self.response

@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from connector.a2a.wake import Wake
 from connector.errors import ConnectorError
 from connector.executions import stored
 from connector.executions.gate import Gate
@@ -38,7 +39,7 @@ class CanceledError(Exception):
 class Attempt:
     """A cancellation is its deadline, brought forward."""
 
-    def __init__(self, call: Call, index: int, journal: Journal, gate: Gate, wake: asyncio.Event) -> None:
+    def __init__(self, call: Call, index: int, journal: Journal, gate: Gate, wake: Wake) -> None:
         self.wake = wake
         self.unrecorded = False
         """Whether another worker could not go on from what is stored. A shutdown waits for that, until `release`."""
@@ -92,17 +93,19 @@ class Attempt:
     async def _send(self) -> None:
         call = self._call
         await call.prepare()
-        await self._gate.enter()
-        self.unrecorded = True
-        await self.record(urgent=False)
-        if self._canceled:
-            raise CanceledError
-        await call.start()
+        await self._gate.in_turn(self._claim, call.start)
         has_task = self._note_task()
         if not call.finished:
             await self.record(urgent=True)
             if has_task or not call.sent:
                 self.release()
+
+    async def _claim(self) -> None:
+        await self._gate.enter()
+        self.unrecorded = True
+        await self.record(urgent=False)
+        if self._canceled:
+            raise CanceledError
 
     async def _resume(self, claim: Json) -> None:
         self._resuming = True

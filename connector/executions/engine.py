@@ -11,7 +11,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import secrets
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import copy_context
 from functools import partial
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -21,6 +21,7 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
 from connector.errors import ConnectorError
 from connector.executions.database import SCHEMA, Database
+from connector.executions.hop import Hop
 
 T = TypeVar("T")
 
@@ -153,8 +154,9 @@ def _options(name: str, workflow_id: str) -> EnqueueOptions:
 
 
 def _register(work: Work, loop: asyncio.AbstractEventLoop) -> None:
-    async def on_our_loop(action: Coroutine[Any, Any, T]) -> T:
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(action, loop))
+    def on_our_loop(action: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        hop: Hop[T] = Hop(loop)
+        return hop.run(action)
 
     @DBOS.step(name="run")
     async def run(execution_id: str) -> str | None:

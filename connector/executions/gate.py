@@ -1,7 +1,11 @@
-"""Marks the stretches of work that a shutdown should not cut."""
+"""Marks the stretches of work that a shutdown should not cut, and lets a burst of messages out a few at a time."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+
+_SENDS_AT_ONCE = 64
+_SLOW_SECONDS = 2
 
 
 class Gate:
@@ -9,6 +13,29 @@ class Gate:
         self._closed = False
         self._inside = 0
         self._empty = asyncio.Event()
+        self._turns = asyncio.Semaphore(_SENDS_AT_ONCE)
+
+    async def in_turn(self, claim: Callable[[], Awaitable[None]], send: Callable[[], Awaitable[None]]) -> None:
+        """Each message between its claim and its reply holds a connection, and is in doubt after a crash.
+
+        A slow one gives its turn up, since some agents reply only when their task has ended.
+        """
+        held = True
+
+        def give_up() -> None:
+            nonlocal held
+            if held:
+                held = False
+                self._turns.release()
+
+        await self._turns.acquire()
+        try:
+            await claim()
+            slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, give_up)
+            await send()
+            slow.cancel()
+        finally:
+            give_up()
 
     async def enter(self) -> None:
         if self._closed:

@@ -68,14 +68,16 @@ class Run:
         for index, outcome in journal.outcomes.items():
             outcomes[index] = stored.outcome_of(outcome)
         self._stopped = not job.continue_on_fail and any(outcome and outcome.error for outcome in outcomes)
-        waiting = ((index, call) for index, call in enumerate(calls) if outcomes[index] is None)
+        waiting = enumerate(calls)
 
         async def work() -> None:
             for index, call in waiting:
-                if index in journal.claims or not (self._cancel_requested or self._stopped):
+                wanted = index in journal.claims or not (self._cancel_requested or self._stopped)
+                if wanted and outcomes[index] is None:
                     outcomes[index] = await self._settle(job, index, call, journal)
 
-        await _together(work, min(job.concurrency, len(calls)))
+        workers = min(job.concurrency, len(calls))
+        await (work() if workers == 1 else _together(work, workers))  # a task group takes memory
         return outcomes
 
     async def _settle(self, job: Job, index: int, call: Call | ConnectorError, journal: Journal) -> Outcome | None:
@@ -124,8 +126,6 @@ def _was_cut(outcome: Outcome | None) -> bool:
 
 
 async def _together(work: Callable[[], Coroutine[None, None, None]], count: int) -> None:
-    if count == 1:  # a task group would only add to the memory of an execution that waits
-        return await work()
     try:
         async with asyncio.TaskGroup() as group:
             for _ in range(count):

@@ -93,7 +93,8 @@ class Worker:
             return None
         if taken.cancel_requested:
             run.cancel()
-        TRACE_HEADERS.set(taken.trace)
+        if taken.trace:
+            TRACE_HEADERS.set(taken.trace)
         result = await run.result(taken.job, await self._journal(execution_id))
         return await self._database.attempt(self._vault.seal, result)
 

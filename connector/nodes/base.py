@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+from connector.a2a.wake import Wake
 from connector.errors import ConnectorError
 from connector.items import Item
 from connector.net.retry import Retry
@@ -29,8 +29,8 @@ class Background:
 
     push_url: str | None = None
     """A webhook to register with an agent that supports push."""
-    wake: asyncio.Event = field(default_factory=asyncio.Event)
-    """Set it to make the call look at its task now. The call clears it."""
+    wake: Wake = field(default_factory=Wake)
+    """Set it to make the call look at its task now."""
     may_stream: bool = True
     """False when so many calls are waiting that this one should not hold a connection open."""
 

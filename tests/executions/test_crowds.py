@@ -3,10 +3,12 @@
 import asyncio
 from collections import Counter
 
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.executions.support import ended, eventually, message, submit, with_tasks
+from tests.service.agent import running_agent
 from tests.support.service import running_service
 
 
@@ -47,4 +49,17 @@ async def test_a_crowd_opens_no_streams_and_takes_turns_to_poll(monkeypatch):
         await asyncio.sleep(0.3)
         assert agent.methods == {"message/send": 5, "tasks/get": 2}
         agent.done.set()
+        assert [(await ended(service, execution_id))["status"] for execution_id in ids] == ["succeeded"] * 5
+
+
+@pytest.mark.parametrize(("slow_seconds", "arrived"), [(600, 2), (0.05, 5)])
+async def test_messages_leave_a_few_at_a_time_unless_their_replies_are_slow(monkeypatch, slow_seconds, arrived):
+    monkeypatch.setattr("connector.executions.gate._SENDS_AT_ONCE", 2)
+    monkeypatch.setattr("connector.executions.gate._SLOW_SECONDS", slow_seconds)
+    async with running_agent() as agent, running_service() as service:
+        ids = [await submit(service, message(agent, "hold", waitMode="blocking")) for _ in range(5)]
+        await eventually(lambda: len(agent.messages) >= arrived)
+        await asyncio.sleep(0.3)
+        assert len(agent.messages) == arrived
+        agent.release.set()
         assert [(await ended(service, execution_id))["status"] for execution_id in ids] == ["succeeded"] * 5

@@ -109,7 +109,7 @@ class Send(Turn):
         return not follower or self._returns_at_once(follower) or follower.assembly.at_rest
 
     def _returns_at_once(self, follower: Follower) -> bool:
-        return bool(self._wait_mode == "none" and follower.response)
+        return bool(self._wait_mode == "none" and follower.has_heard)
 
     async def follow(self) -> list[Item]:
         if self.follower is None:

@@ -34,6 +34,7 @@ class Turn(AgentCall):
             Transcript(assembly, options["responseFormat"], context.network.limits) if shown else None,
             options["historyLength"],
             background.wake if background else None,
+            keeps_response=options["responseFormat"] == "full",
         )
         return self.follower
 
