@@ -20,7 +20,7 @@ CONTENDERS = {
     "Python, httpx2": "official_httpx2",
     "JavaScript": None,
 }
-WARM_UP_ROUNDS, ROUNDS = 4, 7
+WARM_UP_ROUNDS, ROUNDS = 4, 11
 MODES = ("final", "collect", "all")
 
 
@@ -33,7 +33,8 @@ class Work(NamedTuple):
 
 
 class Cost(NamedTuple):
-    seconds: float
+    seconds: tuple[float, ...]
+    """Of each round."""
     megabytes: float
 
 
@@ -70,7 +71,7 @@ def check_targets(work, costs):
     ours = costs["ours"]
     if work.cheaper_than_python:
         for name, least in (("Python", work.cheaper_than_python), ("JavaScript", 1)):
-            target(f"{work.title}: {name} / ours", costs[name].seconds / ours.seconds, least)
+            target(f"{work.title}: {name} / ours", ratio(costs[name], ours), least)
     if work.most_megabytes:
         target(f"{work.title}: extra MB", ours.megabytes, most=work.most_megabytes)
 
@@ -84,12 +85,12 @@ def growth(url):
 
 
 def race(url, entries):
-    """Each program's median cost for its work. They take turns, so that a change in the machine's pace hits all."""
+    """Each program's cost for its work. They take turns, so that a change in the machine's pace hits all."""
     with ExitStack() as stack:
         runners = [Runner(stack, program, url, work) for program, work in entries]
         rounds = [[runner.run() for runner in runners] for _ in range(WARM_UP_ROUNDS + ROUNDS)]
         by_runner = zip(runners, zip(*rounds[WARM_UP_ROUNDS:], strict=True), strict=True)
-        return [Cost(median(seconds), runner.meter.extra_bytes() / MEGABYTE) for runner, seconds in by_runner]
+        return [Cost(seconds, runner.meter.extra_bytes() / MEGABYTE) for runner, seconds in by_runner]
 
 
 class Runner:
@@ -123,8 +124,13 @@ def right_answers(work):
 
 
 def shown(cost):
-    return f"{cost.seconds * 1000:,.0f} ms, {cost.megabytes:.0f} MB"
+    return f"{median(cost.seconds) * 1000:,.0f} ms, {cost.megabytes:.0f} MB"
+
+
+def ratio(one, other):
+    """Round by round, since the machine's pace changes less within a round than between rounds."""
+    return median(mine / theirs for mine, theirs in zip(one.seconds, other.seconds, strict=True))
 
 
 def times(one, other):
-    return multiple(one.seconds / other.seconds)
+    return multiple(ratio(one, other))
