@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from connector.errors import ConnectorError, amended, cause_of, error_json, invalid, invalid_all
@@ -97,16 +97,15 @@ class Executor:
         outcomes = await self.outcomes(job, emit)
         return [] if emit and job.continue_on_fail else gather(job, outcomes, with_items=emit is None)
 
-    async def outcomes(self, job: Job, emit: Emit | None = None) -> list[Outcome | None]:
+    def outcomes(self, job: Job, emit: Emit | None = None) -> Coroutine[Any, Any, list[Outcome | None]]:
         """One for each input item; None for an item that was not started because another had failed."""
-        if job.key is None:
-            return await self._each(job, emit, None)
+        return self._each(job, emit, None) if job.key is None else self._each_once(job.key, job, emit)
+
+    async def _each_once(self, key: str, job: Job, emit: Emit | None) -> list[Outcome | None]:
         caller = _Caller(emit) if emit else None
         request = [job.node, job.parameters, job.items, job.credential, job.expressions, job.continue_on_fail]
         try:
-            return await self.ledger.keyed(
-                job.key, request, len(job.items), lambda record: self._each(job, caller, record)
-            )
+            return await self.ledger.keyed(key, request, len(job.items), lambda record: self._each(job, caller, record))
         finally:
             if caller:
                 caller.emit = None
@@ -209,7 +208,8 @@ class Executor:
                 elif outcome.error and emit:
                     await emit([failed_item(outcome.error, index)])
 
-        await _together(work, min(job.concurrency, len(calls)))
+        workers = min(job.concurrency, len(calls))
+        await (work() if workers == 1 else _together(work, workers))
         return outcomes
 
     async def _keyed(self, job: Job, call: Call, record: Record, index: int, emit: Emit | None) -> Outcome:
@@ -275,8 +275,6 @@ async def _phases(call: Call, earlier: Handle | None) -> list[Item]:
 
 
 async def _together(work: Callable[[], Awaitable[None]], count: int) -> None:
-    if count == 1:
-        return await work()
     workers = [asyncio.ensure_future(work()) for _ in range(count)]
     try:
         await asyncio.gather(*workers)

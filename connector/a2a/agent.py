@@ -54,10 +54,16 @@ class Agent:
         self._key = target, access.identity
         self._from_cache = False
 
-    async def connect(self) -> None:
-        listing = self.directory.listings.peek(self._key)
+    def recall(self) -> bool:
+        """Connects with no I/O, if an earlier call has found the agent."""
+        if listing := self.directory.listings.peek(self._key):
+            self._use(listing)
         self._from_cache = listing is not None
-        self._use(listing or await self.directory.look_up(self._key, self.target, self.exchange))
+        return self._from_cache
+
+    async def connect(self) -> None:
+        if not self.recall():
+            self._use(await self.directory.look_up(self._key, self.target, self.exchange))
 
     def _use(self, listing: Listing) -> None:
         self.listing, self.route, self.connected = listing, listing.route, True

@@ -1,6 +1,7 @@
 """Gets one message to an agent, at most once. Another request is made only after a refusal."""
 
 import asyncio
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -77,8 +78,8 @@ class Delivery:
             agent.listing.refuses_streams = True
         return receipt
 
-    async def _send(self, verb: Verb) -> Receipt:
-        return await self._agent.reach(partial(self._send_on, verb), is_send=verb == "send")
+    def _send(self, verb: Verb) -> Awaitable[Receipt]:
+        return self._agent.reach(partial(self._send_on, verb), is_send=verb == "send")
 
     async def _send_on(self, verb: Verb, route: Route) -> Receipt:
         events = await self._agent.exchange.open(route, self._outgoing.request(verb, route))

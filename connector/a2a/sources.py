@@ -97,11 +97,13 @@ class Artifacts:
         return contents[0] if len(contents) == 1 else joined(contents, ARTIFACT_SEPARATOR)
 
 
-class Series:
+class Series(_Pile):
     """Messages or statuses: growing copies if each starts with the one before and they do grow, otherwise deltas."""
 
+    __slots__ = ("_each_extends", "last")
+
     def __init__(self, contents: Iterable[Content] = ()) -> None:
-        self._pile = _Pile()
+        super().__init__()
         self._each_extends = True
         self.last = NOTHING
         for content in contents:
@@ -114,9 +116,9 @@ class Series:
     def add(self, content: Content) -> str | None:
         if not content:
             return ""
-        texts, text, were_copies = self._pile.texts, content.text, self._are_copies()
+        texts, text, were_copies = self.texts, content.text, self._are_copies()
         before = texts[-1] if texts else ""
-        self._pile.put(content)
+        self.put(content)
         self.last = content
         if not text:
             return ""
@@ -126,9 +128,9 @@ class Series:
         return text[len(before) :] if were_copies else text
 
     def _are_copies(self) -> bool:
-        texts = self._pile.texts
+        texts = self.texts
         return self._each_extends and bool(texts) and len(texts[-1]) > len(texts[0])
 
     def content(self) -> Content:
-        texts = self._pile.texts
-        return Content(texts[-1] if self._are_copies() else "".join(texts), self._pile.data, self._pile.files)
+        texts = self.texts
+        return Content(texts[-1] if self._are_copies() else "".join(texts), self.data, self.files)

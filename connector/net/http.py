@@ -123,7 +123,8 @@ class Network:
     ) -> Reply:
         """Gives the reply whatever its status. `headers` follow redirects anywhere, so secrets belong in `access`."""
         access = access or Access([url])
-        reply = await self._authorized(method, url, access, headers or {}, body)
+        send = self._authorized if access.confidential else self._send
+        reply = await send(method, url, access, headers or {}, body)
         if reply.status not in _REDIRECTS or not redirects:
             return reply
         target = http_url(reply.headers.get("Location", ""), url) if "Location" in reply.headers else None
@@ -154,8 +155,6 @@ class Network:
         return headers
 
     async def _authorized(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
-        if not access.confidential:
-            return await self._send(method, url, access, headers, body)
         if not access.may_reach(url):
             raise access.refusal(url)
         plain = {name.lower(): value for name, value in headers.items()}

@@ -24,7 +24,7 @@ class Front:
         @web.middleware
         async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
             resource = request.match_info.route.resource
-            visit = telemetry.begin(request, (resource.canonical or "/") if resource else "unknown")
+            visit = telemetry.begin(request, "unknown" if resource is None else resource.canonical or "/")
             try:
                 return await self._answer(request, handler, visit)
             finally:

@@ -20,8 +20,9 @@ routes = web.RouteTableDef()
 
 @routes.post("/v1/nodes/{node}/{resource}/{operation}")
 async def flat(request: web.Request) -> web.StreamResponse:
-    executor, schema = request.app[EXECUTOR], _schema(request)
-    operation = _operation(schema, request.match_info["resource"], request.match_info["operation"])
+    executor, path = request.app[EXECUTOR], request.match_info
+    schema = executor.registry.schema(path["node"])
+    operation = _operation(schema, path["resource"], path["operation"])
     parameters, uploads = await read_fields(request)
     credential = parameters.pop("credential", None)
     _select(parameters, operation)

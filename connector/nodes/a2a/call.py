@@ -35,7 +35,8 @@ class AgentCall(Call):
         self.agent = agent_of(context, directory, binding)
 
     async def prepare(self) -> None:
-        await self.retry.read(self.agent.connect)
+        if not self.agent.recall():
+            await self.retry.read(self.agent.connect)
 
     async def ask(self, build: Callable[[Dialect], Request]) -> Json:
         """For a request that is safe to repeat."""
