@@ -1,11 +1,11 @@
-FROM python:3.11-slim AS build
+FROM python:3.13-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY connector connector
 COPY node_schema node_schema
 RUN python -m venv /opt/connector && /opt/connector/bin/pip install --no-cache-dir ".[all]"
 
-FROM python:3.11-slim
+FROM python:3.13-slim
 COPY --from=build /opt/connector /opt/connector
 RUN useradd --uid 10001 connector && install -d -o connector -m 700 /data
 USER 10001
