@@ -1,6 +1,7 @@
 """The stated limits, and the checks that several layers share."""
 
 import gc
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from connector.errors import ConnectorError
 MEGABYTE = 1024 * 1024
 
 _CONTAINERS = frozenset({dict, list})
+_CONTAINER_START = re.compile(rb"\s*[\[{]")
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b",[{"))  # in JSON, one of these three comes before each value
 
 
@@ -81,7 +83,7 @@ class Limits:
 
 def _has_more_values(text: bytes | bytearray, most: int) -> bool:
     """Counts without parsing, and looks for where the strings are only if their content could matter."""
-    if len(text.translate(None, _ALL_BUT_MARKS)) <= most:
+    if not _CONTAINER_START.match(text) or len(text.translate(None, _ALL_BUT_MARKS)) <= most:
         return False
     bare = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_MARKS.replace(b'"', b""))
     bare = bytes(bare).replace(b'""', b"")  # what is left between two quotes keeps its side of them

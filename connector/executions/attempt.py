@@ -6,6 +6,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from connector.a2a.wake import Wake
 from connector.errors import ConnectorError
@@ -93,14 +94,33 @@ class Attempt:
     async def _send(self) -> None:
         call = self._call
         await call.prepare()
-        await self._gate.in_turn(self._claim, call.start)
+        go_on = self._stop_the_clock()
+        await self._gate.in_turn(call.context.parameters.get("agentUrl"), partial(self._claim, go_on), call.start)
         has_task = self._note_task()
         if not call.finished:
             await self.record(urgent=True)
             if has_task or not call.sent:
                 self.release()
 
-    async def _claim(self) -> None:
+    def _stop_the_clock(self) -> Callable[[], None]:
+        """Waiting for a turn does not count towards the timeout, but a cancellation still ends it."""
+        limit, stopped = self._limit, time.monotonic()
+        assert limit
+        deadline = limit.when() or 0
+        if not self._canceled:
+            limit.reschedule(None)
+
+        def go_on() -> None:
+            waited = time.monotonic() - stopped
+            self._began += waited
+            self._call.retry.began += waited
+            if not self._canceled:
+                limit.reschedule(deadline + waited)
+
+        return go_on
+
+    async def _claim(self, start_the_clock: Callable[[], None]) -> None:
+        start_the_clock()
         await self._gate.enter()
         self.unrecorded = True
         await self.record(urgent=False)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from weakref import WeakValueDictionary
 
 _SENDS_AT_ONCE = 64
 _SLOW_SECONDS = 2
@@ -13,22 +14,24 @@ class Gate:
         self._closed = False
         self._inside = 0
         self._empty = asyncio.Event()
-        self._turns = asyncio.Semaphore(_SENDS_AT_ONCE)
+        self._turns: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def in_turn(self, claim: Callable[[], Awaitable[None]], send: Callable[[], Awaitable[None]]) -> None:
+    async def in_turn(
+        self, target: object, claim: Callable[[], Awaitable[None]], send: Callable[[], Awaitable[None]]
+    ) -> None:
         """Each message between its claim and its reply holds a connection, and is in doubt after a crash.
 
-        A slow one gives its turn up, since some agents reply only when their task has ended.
+        Each target has its own turns. A slow message gives its turn up: some agents reply only when the task has ended.
         """
-        held = True
+        turns, held = self._turns.setdefault(target, asyncio.Semaphore(_SENDS_AT_ONCE)), True
 
         def give_up() -> None:
             nonlocal held
             if held:
                 held = False
-                self._turns.release()
+                turns.release()
 
-        await self._turns.acquire()
+        await turns.acquire()
         try:
             await claim()
             slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, give_up)

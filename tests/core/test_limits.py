@@ -32,3 +32,8 @@ def test_json_at_a_limit_is_parsed_and_json_past_it_is_refused(limit, measure, v
     assert Limits(**{limit: size}).parse_json(text, "It") == [[value]]
     with pytest.raises(ConnectorError, match=f"limit of {size - 1}"):
         Limits(**{limit: size - 1}).parse_json(text, "It")
+
+
+def test_text_that_is_not_json_is_not_counted():
+    with pytest.raises(json.JSONDecodeError):
+        Limits(max_values=2).parse_json(b"a,b,c\n1,2,3", "It")

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from tests.executions.support import ended, eventually, message, submit, with_tasks
+from tests.executions.support import cancel, ended, eventually, message, submit, with_tasks
 from tests.service.agent import running_agent
 from tests.support.service import running_service
 
@@ -63,3 +63,18 @@ async def test_messages_leave_a_few_at_a_time_unless_their_replies_are_slow(monk
         assert len(agent.messages) == arrived
         agent.release.set()
         assert [(await ended(service, execution_id))["status"] for execution_id in ids] == ["succeeded"] * 5
+
+
+async def test_waiting_for_a_turn_uses_no_time_can_be_canceled_and_holds_up_no_other_agent(monkeypatch):
+    monkeypatch.setattr("connector.executions.gate._SENDS_AT_ONCE", 1)
+    monkeypatch.setattr("connector.executions.gate._SLOW_SECONDS", 600)
+    async with running_agent() as busy, running_agent() as other, running_service() as service:
+        await submit(service, message(busy, "hold", waitMode="blocking"))
+        await eventually(lambda: busy.messages)
+        patient, unwanted = [await submit(service, message(busy, text, timeout=3000)) for text in ("hi", "never")]
+        assert (await ended(service, await submit(service, message(other, "hi"))))["status"] == "succeeded"
+        await asyncio.sleep(3.5)
+        assert (await cancel(service, unwanted))["status"] == "canceled"
+        busy.release.set()
+        assert (await ended(service, patient))["status"] == "succeeded"
+        assert busy.texts == ["hold", "hi"]
