@@ -177,7 +177,7 @@ async def test_a_subscription_outlasts_a_restart(hub, broker):
 
 @pytest.mark.parametrize(("kind", "fits"), [("status", True), ("message", False)])
 async def test_only_the_events_that_are_given_count_towards_the_size_limit(broker, kind, fits):
-    hub = Hub(Executor(limits=Limits(0.01)), broker.address)
+    hub = Hub(Executor(limits=Limits(max_megabytes=0.01)), broker.address)
     call = await listening(hub, broker, events=[kind], limit=1 if fits else 20)
     for _ in range(20):
         await hub.one("message.publish", message="x" * 2000)

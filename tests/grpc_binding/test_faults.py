@@ -93,7 +93,9 @@ async def test_the_size_limit_holds_for_a_reply_and_for_a_stream(make_binding, v
 
     async with serving(flood) as server:
         with pytest.raises(ConnectorError, match="--max-megabytes"):
-            await results(make_binding(limits=Limits(0.001)), server.route, message(server.route, verb=verb))
+            await results(
+                make_binding(limits=Limits(max_megabytes=0.001)), server.route, message(server.route, verb=verb)
+            )
 
 
 async def test_a_reply_may_be_larger_than_grpcs_own_default(binding):
