@@ -5,13 +5,13 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from connector.errors import ConnectorError, amended, cause_of, error_json, invalid, invalid_all
 from connector.idempotency import Ledger, Record
 from connector.items import Item
-from connector.jobs import Job, Outcome, cancel_quietly, failure
+from connector.jobs import Job, Outcome, cancel_quietly, failure, together
 from connector.limits import Limits
 from connector.net.credentials import Credentials
 from connector.net.egress import Policy
@@ -208,8 +208,7 @@ class Executor:
                 elif outcome.error and emit:
                     await emit([failed_item(outcome.error, index)])
 
-        workers = min(job.concurrency, len(calls))
-        await (work() if workers == 1 else _together(work, workers))
+        await together(work, min(job.concurrency, len(calls)))
         return outcomes
 
     async def _keyed(self, job: Job, call: Call, record: Record, index: int, emit: Emit | None) -> Outcome:
@@ -272,17 +271,6 @@ async def _phases(call: Call, earlier: Handle | None) -> list[Item]:
         if call.options.get("cancelOnAbort"):
             await cancel_quietly(call)
         raise
-
-
-async def _together(work: Callable[[], Awaitable[None]], count: int) -> None:
-    workers = [asyncio.ensure_future(work()) for _ in range(count)]
-    try:
-        await asyncio.gather(*workers)
-    finally:
-        for worker in workers:
-            if not worker.cancelling():  # a second cancellation would cut its clean-up short
-                worker.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
 
 
 def gather(job: Job, outcomes: list[Outcome | None], *, with_items: bool = True) -> list[Item]:

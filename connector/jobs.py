@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,6 +50,22 @@ class Outcome:
     """Whether a message or another write may have been accepted."""
     handle: Handle | None = None
     """Where to pick the call up again; only kept for a job with a key."""
+
+
+def together(work: Callable[[], Awaitable[None]], count: int) -> Awaitable[None]:
+    """Runs that many copies, and raises the first exception as it is. A lone one needs no task of its own."""
+    return work() if count == 1 else _in_tasks(work, count)
+
+
+async def _in_tasks(work: Callable[[], Awaitable[None]], count: int) -> None:
+    workers = [asyncio.ensure_future(work()) for _ in range(count)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for worker in workers:
+            if not worker.cancelling():  # a second cancellation would cut its clean-up short
+                worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
 
 
 def failure(call: Call, exception: Exception) -> ConnectorError:

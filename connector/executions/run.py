@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import replace
 
 from connector.errors import ConnectorError, amended
@@ -15,7 +14,7 @@ from connector.executions.gate import Gate
 from connector.executions.stored import OUTCOME, Json
 from connector.executor import Executor, gather
 from connector.items import Item, item_json
-from connector.jobs import Job, Outcome, failure
+from connector.jobs import Job, Outcome, failure, together
 from connector.nodes.base import Background, Call
 
 
@@ -76,8 +75,7 @@ class Run:
                 if wanted and outcomes[index] is None:
                     outcomes[index] = await self._settle(job, index, call, journal)
 
-        workers = min(job.concurrency, len(calls))
-        await (work() if workers == 1 else _together(work, workers))  # a task group takes memory
+        await together(work, min(job.concurrency, len(calls)))
         return outcomes
 
     async def _settle(self, job: Job, index: int, call: Call | ConnectorError, journal: Journal) -> Outcome | None:
@@ -123,12 +121,3 @@ async def _store(index: int, attempt: Attempt, journal: Journal, *, alone: bool)
 
 def _was_cut(outcome: Outcome | None) -> bool:
     return outcome is None or (outcome.error is not None and outcome.error.code == "outcome_unknown")
-
-
-async def _together(work: Callable[[], Coroutine[None, None, None]], count: int) -> None:
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(count):
-                group.create_task(work())
-    except BaseExceptionGroup as broken:
-        raise broken.exceptions[0] from None  # the engine knows its own exception only when it comes alone
