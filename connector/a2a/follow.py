@@ -153,4 +153,5 @@ class Follower:
                 transcript.record(event, added, response)
         if heard:
             self.has_heard = True
-            self.response = heard[-1][1] if self._keeps_response else self.response
+            if self._keeps_response:
+                self.response = heard[-1][1]

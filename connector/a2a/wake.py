@@ -4,7 +4,7 @@ import asyncio
 
 
 class Wake:
-    """Thousands of background calls each hold one, and an Event under a timeout would take five times the memory."""
+    """Thousands of background calls each hold one, and an Event under a timeout would take over 1 kB more."""
 
     __slots__ = ("_is_set", "_sleeper")
 

@@ -239,9 +239,7 @@ class Dialect10(Dialect):
 
     def part(self, part: Part) -> Json:
         value = {"raw" if part.kind == "bytes" else part.kind: part.value}
-        if part.name or part.mime_type or part.metadata:
-            return value | present(filename=part.name, mediaType=part.mime_type, metadata=part.metadata)
-        return value
+        return value | present(filename=part.name, mediaType=part.mime_type, metadata=part.metadata)
 
     def tasks(self, *, context_id: str | None, state: str | None, **paging: Any) -> Request:
         name = "UNSPECIFIED" if state == "unknown" else state and state.upper().replace("-", "_")
