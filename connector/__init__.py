@@ -7,22 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from connector.answer import Answer, Event, File
-    from connector.client import Connector
+    from connector.api.answer import Answer, Event, File
+    from connector.api.client import Connector
+    from connector.api.sync import SyncConnector
     from connector.errors import ConnectorError
     from connector.limits import Limits
-    from connector.sync import SyncConnector
 
 __all__ = ["Answer", "Connector", "ConnectorError", "Event", "File", "Limits", "SyncConnector"]
 
 _MODULES = {
-    "Answer": "answer",
-    "Connector": "client",
+    "Answer": "api.answer",
+    "Connector": "api.client",
     "ConnectorError": "errors",
-    "Event": "answer",
-    "File": "answer",
+    "Event": "api.answer",
+    "File": "api.answer",
     "Limits": "limits",
-    "SyncConnector": "sync",
+    "SyncConnector": "api.sync",
 }
 
 if not TYPE_CHECKING:  # a type checker that saw `__getattr__` would accept any misspelt name

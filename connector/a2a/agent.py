@@ -5,18 +5,18 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from connector.a2a.dialects import errors
-from connector.a2a.dialects.errors import nonsense, rpc_code_of
-from connector.a2a.dialects.reading import read_task
-from connector.a2a.dialects.writing import Dialect, Request
-from connector.a2a.directory import Directory, Listing, most_telling
+from connector.a2a.discovery.cache import Directory, Listing, most_telling
+from connector.a2a.discovery.probe import Prober
+from connector.a2a.discovery.target import Target
 from connector.a2a.exchange import Exchange, event_in
 from connector.a2a.model import Json, StatusUpdate, Task
-from connector.a2a.probe import Prober
 from connector.a2a.route import Route
-from connector.a2a.target import Target
+from connector.a2a.wire import errors
+from connector.a2a.wire.errors import nonsense, rpc_code_of
+from connector.a2a.wire.reading import read_task
+from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError
-from connector.net.access import Access
+from connector.net.auth.access import Access
 from connector.net.faults import Fault, is_connect_failure
 
 T = TypeVar("T")

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from connector.a2a.bindings import Bindings
-from connector.a2a.bindings.seam import Responses
-from connector.a2a.dialects.chunks import appended_texts
-from connector.a2a.dialects.errors import AgentError, agent_error, nonsense
-from connector.a2a.dialects.reading import read_event, without_data_wrappers
-from connector.a2a.dialects.writing import Request
+from connector.a2a.bindings.base import Responses
 from connector.a2a.model import ArtifactUpdate, Event, Json
 from connector.a2a.route import Route
-from connector.net.access import Access
+from connector.a2a.wire.chunks import appended_texts
+from connector.a2a.wire.errors import AgentError, agent_error, nonsense
+from connector.a2a.wire.reading import read_event, without_data_wrappers
+from connector.a2a.wire.writing import Request
+from connector.net.auth.access import Access
 from connector.net.faults import Fault, connection_lost
 from connector.net.urls import shown
 

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 
 from connector.a2a.agent import Agent
-from connector.a2a.assembly import Assembly
-from connector.a2a.dialects.errors import AgentError
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.deltas import Transcript
+from connector.a2a.answer.recovery import Recovery, Step
 from connector.a2a.exchange import Events, Heard
 from connector.a2a.model import FAILED, Content, Json, Message, Status, StatusUpdate, Task
-from connector.a2a.recovery import Recovery, Step
-from connector.a2a.transcript import Transcript
 from connector.a2a.wake import Wake
+from connector.a2a.wire.errors import AgentError
 from connector.errors import cause_of
 from connector.net.faults import Fault
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from yarl import URL
 
-from connector.a2a.dialects.writing import Dialect, dialect_of
+from connector.a2a.wire.writing import Dialect, dialect_of
 
 BINDINGS = ("jsonrpc", "rest", "grpc")
 VERSIONS = ("1.0", "0.3", "0.2", "0.1")

@@ -6,11 +6,11 @@ import click
 
 from connector.cli.output import write_json
 from connector.cli.running import execute, nodes_option, with_executor_flags
+from connector.core.jobs import Job
 from connector.items import flat_json
-from connector.jobs import Job
 
 if TYPE_CHECKING:
-    from connector.executor import Executor
+    from connector.core.executor import Executor
 
 
 @with_executor_flags

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
+from connector.api.keywords import agent_job
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import write_json
 from connector.cli.running import execute, with_executor_flags
-from connector.keywords import agent_job
 
 
 @click.command(cls=NodeCommand)

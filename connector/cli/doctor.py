@@ -5,10 +5,10 @@ from typing import Any, cast
 
 import click
 
+from connector.api.keywords import agent_job
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import styled, write_json
 from connector.cli.running import execute, with_executor_flags
-from connector.keywords import agent_job
 
 _CARD_ONLY = ("agentUrl", "extended", "trustedKeys", "includeMetadata")
 _COLORS = {"error": "red", "warning": "yellow"}

@@ -18,8 +18,8 @@ def export() -> None:
 @nodes_option
 def n8n(directory: Path, nodes: Path | None) -> None:
     """Write the community package n8n-nodes-a2a-connector into DIR."""
+    from connector.n8n import export_n8n
     from connector.nodes.registry import Registry
-    from connector.workflow.export import export_n8n
 
     export_n8n(Registry(nodes).schemas(), directory)
     note(f"Wrote {directory}. It belongs at ~/.n8n/nodes/node_modules/n8n-nodes-a2a-connector; then restart n8n.")

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from connector.api.keywords import DURATIONS, KEYWORDS
 from connector.cli.running import Flags
 from connector.errors import ConnectorError, amended, cause_of
-from connector.keywords import DURATIONS, KEYWORDS
 from node_schema import load_builtin
 from node_schema.parameters import OPTIONS
 from node_schema.values import Json, is_list

@@ -12,7 +12,7 @@ from connector.cli.amounts import COUNT, DEPTH, POSITIVE
 from connector.limits import Limits
 
 if TYPE_CHECKING:
-    from connector.executor import Executor
+    from connector.core.executor import Executor
 
 T = TypeVar("T")
 Flags = dict[str, Any]
@@ -53,7 +53,7 @@ def with_executor_flags(command: click.Command) -> click.Command:
 
 
 def execute(flags: Flags, work: "Callable[[Executor], Awaitable[T]]") -> T:
-    from connector.executor import Executor  # brings aiohttp, which `--help` does not need
+    from connector.core.executor import Executor  # brings aiohttp, which `--help` does not need
 
     async def session() -> T:
         executor = Executor(

@@ -8,16 +8,16 @@ from typing import Any
 
 import click
 
-from connector.answer import Answer
+from connector.api.answer import Answer
+from connector.api.keywords import Attachment, agent_job, is_url
 from connector.cli.files import make_folder, read_binary, read_text, save_files
 from connector.cli.live import Display, Pipe, Terminal
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import note, write_json
 from connector.cli.running import Flags, execute, limits_of, save_option, with_executor_flags
+from connector.core.jobs import Job
 from connector.errors import ConnectorError, error_json
 from connector.items import Item, flat_json
-from connector.jobs import Job
-from connector.keywords import Attachment, agent_job, is_url
 from connector.limits import Limits
 
 _GIVEN_OTHERWISE = ("agentUrl", "message", "useCustomJson", "includeFiles", "files")

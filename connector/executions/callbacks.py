@@ -14,7 +14,7 @@ import orjson
 from connector.errors import ConnectorError, cause_of, invalid
 from connector.executions.stored import Json
 from connector.items import decode_base64
-from connector.net.access import Access, checked_header
+from connector.net.auth.access import Access, checked_header
 from connector.net.faults import Fault
 from connector.net.http import Network
 from connector.net.urls import parse_url, shown

@@ -9,17 +9,17 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from connector.core.executor import Executor
+from connector.core.jobs import Job
 from connector.errors import ConnectorError
 from connector.executions import callbacks, stored
 from connector.executions.config import Config
-from connector.executions.database import Database
-from connector.executions.folder import Folder
 from connector.executions.stored import Json
-from connector.executions.vault import KEY_VARIABLE, Vault
-from connector.executions.worker import Worker
-from connector.executor import Executor
-from connector.jobs import Job
+from connector.executions.worker.service import Worker
 from connector.net.http import TRACE_HEADERS
+from connector.store.database import Database
+from connector.store.encryption import KEY_VARIABLE, Vault
+from connector.store.folder import Folder
 
 _ID = re.compile(r"[0-9a-f]{32}")
 _UNFINISHED = ("queued", "running")

@@ -9,15 +9,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from connector.core.idempotency import fingerprint_of
+from connector.core.jobs import Job
 from connector.errors import ConnectorError
 from connector.executions import stored
-from connector.executions.database import FAILURES, Database
-from connector.executions.engine import Engine
 from connector.executions.stored import Json
-from connector.executions.tables import executions
-from connector.executions.vault import Vault
-from connector.idempotency import fingerprint_of
-from connector.jobs import Job
+from connector.executions.worker.engine import Engine
+from connector.store.database import FAILURES, Database
+from connector.store.encryption import Vault
+from connector.store.tables import executions
 
 _row = executions.c
 _SUMMARY = [column for column in _row if column.name not in ("callback", "request", "result")]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from connector.core.jobs import Job, Outcome
 from connector.errors import ConnectorError, cause_of, error_json
 from connector.items import Item, item_json, read_items
-from connector.jobs import Job, Outcome
 
 Json = dict[str, Any]
 

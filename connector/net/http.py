@@ -17,11 +17,11 @@ from yarl import URL
 from connector.errors import ConnectorError, cause_of
 from connector.limits import Limits
 from connector.net import faults, resolver
-from connector.net.access import Access
+from connector.net.auth.access import Access
+from connector.net.auth.oauth import Tokens
+from connector.net.dns import Lookups
 from connector.net.egress import Policy, parse_address
 from connector.net.faults import Fault
-from connector.net.lookups import Lookups
-from connector.net.oauth import Tokens
 from connector.net.resolver import Guard
 from connector.net.tls import ssl_context
 from connector.net.urls import http_url, shown

@@ -6,8 +6,8 @@ from functools import lru_cache
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from connector.errors import ConnectorError
+from connector.net.dns import Lookups
 from connector.net.egress import Address, Policy, parse_address
-from connector.net.lookups import Lookups
 
 _NUMERIC = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
 

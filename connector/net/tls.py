@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from connector.errors import invalid
-from connector.net.access import Tls
+from connector.net.auth.access import Tls
 
 
 @lru_cache(maxsize=64)

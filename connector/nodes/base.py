@@ -13,7 +13,7 @@ from connector.items import Item
 from connector.net.retry import Retry
 
 if TYPE_CHECKING:
-    from connector.net.credentials import Credential
+    from connector.net.auth.credentials import Credential
     from connector.net.http import Network
 
 Handle = dict[str, Any]

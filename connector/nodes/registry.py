@@ -33,7 +33,7 @@ class Registry:
     def open(self, schema: NodeSchema, context: Context) -> Call:
         operation = schema.operations[context.parameters["resource"], context.parameters["operation"]]
         if operation.routing is not None:
-            from connector.nodes.routing import RoutedCall
+            from connector.nodes.declarative import RoutedCall
 
             return RoutedCall(schema, operation, context)
         if schema.name not in self._running:

@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager, suppress
 from aiohttp import web
 from yarl import URL
 
+from connector.core.executor import Executor
 from connector.errors import ConnectorError
-from connector.executor import Executor
-from connector.service import console, execution_routes, guards, node_routes, routes
-from connector.service.front import FRONT, Front
-from connector.service.keys import EXECUTOR, SETTINGS
+from connector.service import console, guards
+from connector.service.app_keys import EXECUTOR, SETTINGS
+from connector.service.middleware import FRONT, Front
+from connector.service.routes import executions, general, nodes
 from connector.service.settings import Settings
-from connector.service.telemetry import Telemetry, add_request_id
+from connector.service.telemetry.requests import Telemetry, add_request_id
 
 _BACKLOG = 4096  # an engine opens a connection for each item, all at once
 _LAST_WORDS_SECONDS = 1
@@ -36,8 +37,8 @@ def create_app(settings: Settings) -> web.Application:
     app[SETTINGS], app[EXECUTOR], app[FRONT] = settings, executor, front
     app.cleanup_ctx.append(_closing_executor)  # added first, so closed after all that use it
     app.on_response_prepare.append(add_request_id)
-    app.add_routes([*node_routes.routes, *routes.routes, web.get("/metrics", telemetry.metrics.serve)])
-    execution_routes.setup(app, executor, settings)
+    app.add_routes([*nodes.routes, *general.routes, web.get("/metrics", telemetry.metrics.serve)])
+    executions.setup(app, executor, settings)
     if settings.demo:
         from connector.demo import agent
 

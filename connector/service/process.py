@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from connector.service.app import create_app, listening
-from connector.service.logs import configure_logging, log_event
 from connector.service.settings import Settings
+from connector.service.telemetry.logs import configure_logging, log_event
 
 _OPEN_FILES = 65_536  # a call in flight holds two sockets, and the usual soft limit is 1,024 or less
 _YOUNG_OBJECTS = 20_000

@@ -8,10 +8,10 @@ from typing import Any
 import orjson
 from aiohttp import hdrs, web
 
+from connector.core.executor import Executor
+from connector.core.jobs import Job
 from connector.errors import FAILED_DEPENDENCY, ConnectorError, error_json, http_status
-from connector.executor import Executor
 from connector.items import Item, item_json
-from connector.jobs import Job
 from connector.net.body import json_body
 
 EVENT_STREAM = "text/event-stream"

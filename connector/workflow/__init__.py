@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from connector.workflow.runner import run_workflow
+    from connector.workflow.run.runner import run_workflow
 
 __all__ = ["run_workflow"]
 
@@ -12,6 +12,6 @@ def __getattr__(name: str) -> Any:
     """The runner is imported on first use, so that the export does not wait for it."""
     if name not in __all__:
         raise AttributeError(name)
-    from connector.workflow.runner import run_workflow
+    from connector.workflow.run.runner import run_workflow
 
     return run_workflow

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from connector.cli import main
-from tests.client.conftest import demo  # noqa: F401
+from tests.api.conftest import demo  # noqa: F401
 from tests.support.calling import agent, dead_url, start  # noqa: F401
 
 

@@ -14,7 +14,7 @@ from tests.support.payloads import piece, task, update
 
 NEVER_FOR_SEND = {
     *("dbos", "grpc", "quickjs", "jsonschema", "tenacity", "prometheus_client", "aiohttp.web"),
-    *("pydantic", "cryptography", "google.protobuf", "connector.nodes.routing", "connector.nodes.agenthub"),
+    *("pydantic", "cryptography", "google.protobuf", "connector.nodes.declarative", "connector.nodes.agenthub"),
     *("connector.service", "connector.workflow", "connector.expressions", "connector.executions"),
 }
 

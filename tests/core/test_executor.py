@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from connector import ConnectorError
-from connector.executor import Executor
-from connector.jobs import Job
+from connector.core.executor import Executor
+from connector.core.jobs import Job
 from connector.limits import Limits
 from tests.support.calling import until
 from tests.support.fake_agent import HANG, HANG_UP, Error, Http

@@ -14,7 +14,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from connector.executions.tables import FORMAT
+from connector.store.tables import FORMAT
 from tests.executions.support import (
     EXECUTIONS,
     KEY,

@@ -12,8 +12,8 @@ import pytest
 from cryptography.fernet import Fernet
 from standardwebhooks import Webhook
 
-from connector.executions.tables import FORMAT
-from connector.executions.vault import Vault
+from connector.store.encryption import Vault
+from connector.store.tables import FORMAT
 from tests.executions.sample import SAMPLES, TOKEN, sample_agent
 from tests.executions.support import EXECUTIONS, KEY, look, message, texts_of
 from tests.support.service import running_service

@@ -164,7 +164,7 @@ async def test_an_unusable_folder_or_file_is_refused(tmp_path):
 
 
 async def test_without_the_extra_the_service_runs_and_says_what_is_missing(monkeypatch):
-    monkeypatch.setattr("connector.executions.host.find_spec", lambda _name: None)
+    monkeypatch.setattr("connector.executions.lifecycle.find_spec", lambda _name: None)
     async with running_service() as service:
         status, reply = await service.get(EXECUTIONS)
     assert (status, reply["error"]["code"]) == (400, "unsupported")

@@ -1,7 +1,7 @@
 import pytest
 
+from connector.n8n import export_n8n
 from connector.nodes.registry import Registry
-from connector.workflow.export import export_n8n
 from tests.n8n.building import CONNECTOR, EXAMPLES
 from tests.support.agents import shared_agent
 from tests.support.n8n import running_n8n

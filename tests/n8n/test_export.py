@@ -5,9 +5,9 @@ import json
 import pytest
 
 from connector import ConnectorError
+from connector.n8n import export_n8n
+from connector.n8n.forms import node_form
 from connector.nodes.registry import Registry
-from connector.workflow.export import export_n8n
-from connector.workflow.export.forms import node_form
 from node_schema import load_builtin
 from tests.n8n.building import EXAMPLES
 from tests.support.descriptions import description, load, prop

@@ -6,8 +6,9 @@ import logging
 import aiohttp
 import pytest
 
-from connector.service import node_routes, replies
-from connector.service.keys import EXECUTOR
+from connector.service import replies
+from connector.service.app_keys import EXECUTOR
+from connector.service.routes import nodes
 from tests.service.agent import MEGABYTE, eventually
 from tests.support.service import EXECUTE, SEND, SSE, STREAM, read_events
 
@@ -97,7 +98,7 @@ async def test_a_caller_who_leaves_just_before_a_write_is_no_error(service, agen
 
         return replies.stream_items(request, executor, job, leave)
 
-    monkeypatch.setattr(node_routes, "stream_items", stream_items)
+    monkeypatch.setattr(nodes, "stream_items", stream_items)
     with pytest.raises(aiohttp.ClientError):
         await service.events(SEND, agent.call())
     assert 'outcome="abandoned"' in await (await service.http.get("/metrics")).text()

@@ -2,7 +2,7 @@ import asyncio
 
 import aiohttp
 
-from connector.service.keys import EXECUTOR
+from connector.service.app_keys import EXECUTOR
 from tests.service.agent import eventually
 from tests.support.service import EXECUTE, SEND, STREAM
 

@@ -13,7 +13,7 @@ from aiohttp.test_utils import TestServer
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
-from connector.service.logs import JsonLines
+from connector.service.telemetry.logs import JsonLines
 from tests.service.agent import running_agent
 from tests.service.steering import steered
 from tests.support.bank import Bank

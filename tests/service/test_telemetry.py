@@ -10,8 +10,8 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from prometheus_client.parser import text_string_to_metric_families
 
-from connector.service.keys import EXECUTOR
-from connector.service.logs import JsonLines
+from connector.service.app_keys import EXECUTOR
+from connector.service.telemetry.logs import JsonLines
 from tests.support.service import EXECUTE, SEND, SSE, running_service
 
 TRACE_ID, PARENT_ID = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"

@@ -3,7 +3,7 @@
 import pytest
 
 from connector import ConnectorError
-from connector.executor import Executor
+from connector.core.executor import Executor
 from connector.limits import Limits
 from connector.workflow import run_workflow
 from tests.workflow.building import CONTINUE, assignments, code, core, in_a_row, values, workflow

@@ -6,9 +6,9 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from connector.a2a.bindings.base import Binding
 from connector.a2a.bindings.jsonrpc import JsonRpc
 from connector.a2a.bindings.rest import Rest
-from connector.a2a.bindings.seam import Binding
 from connector.errors import missing_extra
 
 if TYPE_CHECKING:

@@ -7,15 +7,15 @@ from a2a.compat.v0_3 import a2a_v0_3_pb2
 from a2a.types import a2a_pb2
 from google.protobuf.message import Message
 
-from connector.a2a.bindings.rpc.client import Client, Method, Rpc, method_of
-from connector.a2a.bindings.rpc.messages import Reader, from_json, to_json
-from connector.a2a.dialects.errors import INVALID_PARAMS, METHOD_NOT_FOUND, TASK_NOT_FOUND, agent_error, protocol_code
-from connector.a2a.dialects.writing import Request
 from connector.a2a.model import Json
 from connector.a2a.route import Route
+from connector.a2a.wire.errors import INVALID_PARAMS, METHOD_NOT_FOUND, TASK_NOT_FOUND, agent_error, protocol_code
+from connector.a2a.wire.writing import Request
 from connector.errors import ConnectorError, cause_of, invalid_all
-from connector.net.access import Access
+from connector.net.auth.access import Access
 from connector.net.faults import Fault
+from connector.net.grpc.client import Client, Method, Rpc, method_of
+from connector.net.grpc.messages import Reader, from_json, to_json
 from connector.net.http import Network
 
 _SERVICE_1_0 = a2a_pb2.DESCRIPTOR.services_by_name["A2AService"]

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from connector.a2a.decoder import Decoder
-from connector.a2a.dialects.errors import agent_error, nonsense, protocol_code
-from connector.a2a.dialects.writing import Request
 from connector.a2a.model import Json
 from connector.a2a.route import Route
+from connector.a2a.wire.decoder import Decoder
+from connector.a2a.wire.errors import agent_error, nonsense, protocol_code
+from connector.a2a.wire.writing import Request
 from connector.limits import Limits
 from connector.net.faults import Fault, remote_words, status_fault
 from connector.net.http import Reply

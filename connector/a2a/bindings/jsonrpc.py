@@ -7,11 +7,11 @@ from typing import Any
 from yarl import URL
 
 from connector.a2a.bindings.http import HttpResponses, refusal, request_headers
-from connector.a2a.card import PYTHON_A2A_SEND
-from connector.a2a.dialects.writing import Request
+from connector.a2a.discovery.card import PYTHON_A2A_SEND
 from connector.a2a.model import Json
 from connector.a2a.route import Route
-from connector.net.access import Access
+from connector.a2a.wire.writing import Request
+from connector.net.auth.access import Access
 from connector.net.body import json_body
 from connector.net.http import Network
 from connector.net.urls import at_path

@@ -7,10 +7,10 @@ from urllib.parse import quote, urlencode
 from yarl import URL
 
 from connector.a2a.bindings.http import STREAMING, HttpResponses, refusal, request_headers
-from connector.a2a.dialects.writing import Request, Verb
 from connector.a2a.model import Json
 from connector.a2a.route import Route
-from connector.net.access import Access
+from connector.a2a.wire.writing import Request, Verb
+from connector.net.auth.access import Access
 from connector.net.body import json_body
 from connector.net.http import Network
 

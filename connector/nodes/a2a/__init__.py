@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from connector.a2a.directory import Directory
+from connector.a2a.discovery.cache import Directory
 from connector.nodes.a2a import cards, push, tasks
 from connector.nodes.a2a.custom import CustomRequest
 from connector.nodes.a2a.send import Send

@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable
 
 from connector.a2a.agent import Agent
-from connector.a2a.dialects.errors import INVALID_REQUEST, rpc_code_of, says_unsupported
-from connector.a2a.dialects.writing import Dialect, Request
-from connector.a2a.directory import Directory
+from connector.a2a.discovery.cache import Directory
+from connector.a2a.discovery.target import read_target
 from connector.a2a.model import Json
-from connector.a2a.target import read_target
+from connector.a2a.wire.errors import INVALID_REQUEST, rpc_code_of, says_unsupported
+from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError, cause_of, invalid_all
 from connector.items import Item
-from connector.net.access import Access
+from connector.net.auth.access import Access
 from connector.net.urls import shown
 from connector.nodes.base import Call, Context, Read
 

@@ -1,9 +1,9 @@
 """`agent.getAgentCard`."""
 
-from connector.a2a.dialects.errors import nonsense
-from connector.a2a.dialects.writing import Request
-from connector.a2a.discovery import discover, fetch_card, no_card
+from connector.a2a.discovery.fetch import discover, fetch_card, no_card
 from connector.a2a.model import Json
+from connector.a2a.wire.errors import nonsense
+from connector.a2a.wire.writing import Request
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.net.urls import at_path
@@ -19,7 +19,7 @@ class GetCard(AgentRead):
     async def follow(self) -> list[Item]:
         card = await self._extended() if self.parameters["extended"] else await self.retry.read(self._public)
         if self.parameters["trustedKeys"] is not None:
-            from connector.a2a.signatures import verified
+            from connector.a2a.discovery.signatures import verified
 
             card = verified(card, self.parameters["trustedKeys"])
         return [self.item(card)]

@@ -1,10 +1,10 @@
 """`agent.customRequest`. The method may do anything, so it is sent like a message: at most once."""
 
-from connector.a2a.dialects.errors import AgentError, nonsense
-from connector.a2a.dialects.writing import Request
-from connector.a2a.directory import Directory
+from connector.a2a.discovery.cache import Directory
 from connector.a2a.model import Json
 from connector.a2a.route import Route
+from connector.a2a.wire.errors import AgentError, nonsense
+from connector.a2a.wire.writing import Request
 from connector.errors import invalid_all
 from connector.items import Item
 from connector.nodes.a2a.call import AgentCall

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from connector.a2a.candidates import Evidence
-from connector.a2a.diagnosis import Findings, report
-from connector.a2a.directory import Directory, Listing, most_telling, no_agent, plan
-from connector.a2a.discovery import discover
-from connector.a2a.probe import Prober
+from connector.a2a.discovery.cache import Directory, Listing, most_telling, no_agent, plan
+from connector.a2a.discovery.candidates import Evidence
+from connector.a2a.discovery.diagnosis import Findings, report
+from connector.a2a.discovery.fetch import discover
+from connector.a2a.discovery.probe import Prober
 from connector.a2a.route import Route
 from connector.errors import ConnectorError
 from connector.items import Item

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from connector.a2a.dialects.reading import is_user_role, read_message, read_part
 from connector.a2a.model import Draft, Json, Part
+from connector.a2a.wire.reading import is_user_role, read_message, read_part
 from connector.errors import invalid
 from connector.items import Item, decode_base64
 from connector.net.body import Blob

@@ -1,8 +1,8 @@
 """The `task` operations on push configurations."""
 
-from connector.a2a.dialects.reading import read_push_configs
-from connector.a2a.dialects.writing import Verb
 from connector.a2a.model import Json, PushConfig
+from connector.a2a.wire.reading import read_push_configs
+from connector.a2a.wire.writing import Verb
 from connector.errors import ConnectorError, invalid
 from connector.items import Item
 from connector.net.urls import parse_url

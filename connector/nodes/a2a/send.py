@@ -3,20 +3,20 @@
 import asyncio
 from contextlib import suppress
 
-from connector.a2a.assembly import Assembly
-from connector.a2a.delivery import SEARCH_PAUSES, Delivery, Receipt
-from connector.a2a.dialects import errors
-from connector.a2a.dialects.errors import AgentError, rpc_code_of
-from connector.a2a.directory import Directory
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.discovery.cache import Directory
 from connector.a2a.follow import Follower
 from connector.a2a.model import Json, Message, SendOptions
-from connector.a2a.outgoing import START_ANEW, Outgoing
-from connector.a2a.search import search
+from connector.a2a.sending.delivery import SEARCH_PAUSES, Delivery, Receipt
+from connector.a2a.sending.message import START_ANEW, Outgoing
+from connector.a2a.sending.search import search
+from connector.a2a.wire import errors
+from connector.a2a.wire.errors import AgentError, rpc_code_of
 from connector.errors import ConnectorError, amended, invalid
 from connector.items import Item
 from connector.net.faults import Fault
+from connector.nodes.a2a.following import Turn
 from connector.nodes.a2a.message import output_modes, read_draft
-from connector.nodes.a2a.turn import Turn
 from connector.nodes.base import Context, Handle
 
 _EARLIER_SECONDS = 10

@@ -2,18 +2,18 @@
 
 from contextlib import suppress
 
-from connector.a2a.assembly import Assembly
-from connector.a2a.dialects.errors import NOT_CANCELABLE, AgentError, nonsense, says_no_such_task
-from connector.a2a.dialects.reading import objects
-from connector.a2a.dialects.writing import Dialect, Request
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.formats import answer_json, as_item
 from connector.a2a.follow import Follower
 from connector.a2a.model import TERMINAL, Json, Task
-from connector.a2a.shapes import answer_json, as_item
+from connector.a2a.wire.errors import NOT_CANCELABLE, AgentError, nonsense, says_no_such_task
+from connector.a2a.wire.reading import objects
+from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError, amended
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.a2a.call import AgentRead
-from connector.nodes.a2a.turn import Turn
+from connector.nodes.a2a.following import Turn
 from connector.nodes.base import Read
 
 _PAGE_SIZE = 100

@@ -5,11 +5,11 @@ from typing import Any
 
 from yarl import URL
 
-from connector.a2a.bindings.rpc.client import Client, Method, Rpc
-from connector.a2a.bindings.rpc.connecting import name_of
 from connector.errors import ConnectorError, amended, invalid
-from connector.net.access import Access
+from connector.net.auth.access import Access
 from connector.net.faults import Fault, excerpt
+from connector.net.grpc.client import Client, Method, Rpc
+from connector.net.grpc.connecting import name_of
 from connector.net.urls import http_url
 from connector.nodes.agenthub import schema
 

@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from connector.a2a.assembly import Assembly
-from connector.a2a.bindings.rpc.messages import to_json
-from connector.a2a.shapes import answer_json, as_item
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.formats import answer_json, as_item
 from connector.items import Item
+from connector.net.grpc.messages import to_json
 from connector.nodes.agenthub.broker import Broker
 from connector.nodes.base import Call, Context
 

@@ -4,13 +4,13 @@ import asyncio
 import time
 from typing import Any
 
-from connector.a2a.bindings.rpc.client import Rpc
-from connector.a2a.bindings.rpc.messages import struct_json, to_json
-from connector.a2a.dialects.reading import read_event, without_data_wrappers
+from connector.a2a.answer.formats import as_item
 from connector.a2a.model import NOTHING, ArtifactUpdate, Content, Message, StatusUpdate, Task
-from connector.a2a.shapes import as_item
+from connector.a2a.wire.reading import read_event, without_data_wrappers
 from connector.items import Item
 from connector.net.faults import Fault
+from connector.net.grpc.client import Rpc
+from connector.net.grpc.messages import struct_json, to_json
 from connector.nodes.agenthub import schema, wire
 from connector.nodes.agenthub.call import BrokerCall
 from connector.nodes.base import Read

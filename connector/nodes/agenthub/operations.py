@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from connector.a2a.bindings.rpc.client import Client
+from connector.net.grpc.client import Client
 from connector.net.http import Network
 from connector.nodes.agenthub import publish, tasks
 from connector.nodes.agenthub.broker import Broker

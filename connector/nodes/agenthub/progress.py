@@ -6,8 +6,8 @@ look, and a task at rest is given time for its artifacts.
 
 from collections.abc import Collection
 
-from connector.a2a.assembly import Assembly
-from connector.a2a.earlier import Earlier
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.previous_turn import Earlier
 from connector.a2a.model import Status, Task
 
 _STORE_LAG_SECONDS = 0.05

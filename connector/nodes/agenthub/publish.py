@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from connector.a2a.bindings.rpc.client import Method
-from connector.a2a.bindings.rpc.messages import from_json
-from connector.a2a.dialects.writing import present
 from connector.a2a.ids import new_id
 from connector.a2a.model import AT_REST, Draft, Json, Part
+from connector.a2a.wire.writing import present
 from connector.errors import invalid
 from connector.items import Item
+from connector.net.grpc.client import Method
+from connector.net.grpc.messages import from_json
 from connector.nodes.agenthub import schema, wire
 from connector.nodes.agenthub.broker import Broker
 from connector.nodes.agenthub.call import BrokerCall

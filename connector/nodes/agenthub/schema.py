@@ -12,7 +12,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message_factory import GetMessageClass
 
-from connector.a2a.bindings.rpc.client import Method
+from connector.net.grpc.client import Method
 
 PRIORITIES = {"low": 1, "medium": 2, "high": 3, "critical": 4}
 

@@ -6,13 +6,13 @@ from abc import abstractmethod
 from contextlib import suppress
 from typing import Any
 
-from connector.a2a.assembly import Assembly
-from connector.a2a.dialects.reading import is_user_role
-from connector.a2a.earlier import Earlier
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.formats import task_failure, with_progress
+from connector.a2a.answer.previous_turn import Earlier
 from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Task
-from connector.a2a.outgoing import START_ANEW
-from connector.a2a.shapes import task_failure, with_progress
+from connector.a2a.sending.message import START_ANEW
+from connector.a2a.wire.reading import is_user_role
 from connector.errors import ConnectorError, amended, cause_of
 from connector.items import Item
 from connector.net.faults import Fault

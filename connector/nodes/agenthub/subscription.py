@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 from yarl import URL
 
-from connector.a2a.bindings.rpc.client import Rpc
-from connector.a2a.bindings.rpc.messages import from_json
 from connector.a2a.ids import new_id
 from connector.errors import ConnectorError
 from connector.net.faults import Fault
+from connector.net.grpc.client import Rpc
+from connector.net.grpc.messages import from_json
 from connector.nodes.agenthub import schema, wire
 from connector.nodes.agenthub.broker import Broker
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from connector.a2a.assembly import Assembly
+from connector.a2a.answer.assembly import Assembly
 from connector.errors import ConnectorError, amended
 from connector.items import Item
 from connector.net.faults import Fault

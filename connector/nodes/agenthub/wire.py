@@ -5,10 +5,10 @@ from typing import Any
 
 from a2a.compat.v0_3.a2a_v0_3_pb2 import TASK_STATE_SUBMITTED, TASK_STATE_WORKING
 
-from connector.a2a.bindings.rpc.messages import to_json
-from connector.a2a.dialects.reading import read_message, read_task, without_data_wrappers
-from connector.a2a.dialects.writing import dialect_of, present
 from connector.a2a.model import Json, Message, Task
+from connector.a2a.wire.reading import read_message, read_task, without_data_wrappers
+from connector.a2a.wire.writing import dialect_of, present
+from connector.net.grpc.messages import to_json
 from connector.nodes.agenthub.schema import PRIORITIES
 
 DIALECT = dialect_of("0.3", "grpc")

@@ -6,8 +6,8 @@ from pathlib import Path
 from aiohttp import web
 from yarl import URL
 
+from connector.service.app_keys import SETTINGS
 from connector.service.guards import DEMO
-from connector.service.keys import SETTINGS
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

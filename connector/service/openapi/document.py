@@ -4,10 +4,10 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from connector.nodes.registry import Registry
-from connector.service.models import ExecuteBody, WorkflowBody
 from connector.service.openapi import components, executions
 from connector.service.openapi.components import EVENTS, OBJECT, TEXT, Json, array, content, get, post, record, ref
 from connector.service.openapi.operations import flat_path, identifier, request_example
+from connector.service.parsing.models import ExecuteBody, WorkflowBody
 from node_schema import NodeSchema
 
 _ITEMS = array(ref("Item"))

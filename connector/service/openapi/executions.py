@@ -2,9 +2,9 @@
 
 from typing import get_args
 
-from connector.service.execution_models import ExecutionBody, ListQuery, Status, WaitQuery
-from connector.service.models import Body
 from connector.service.openapi.components import TEXT, Json, array, content, get, post, record, ref
+from connector.service.parsing.execution_models import ExecutionBody, ListQuery, Status, WaitQuery
+from connector.service.parsing.models import Body
 
 _TAGS = ["executions"]
 _NULL = {"type": "null"}

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from connector.errors import ConnectorError, cause_of
-from connector.workflow.form import Form
-from connector.workflow.history import Outputs, Traced
-from connector.workflow.turn import Current, Turn
+from connector.workflow.load.form import Form
+from connector.workflow.run.history import Outputs, Traced
+from connector.workflow.run.node_run import Current, Turn
 
 
 class Step(ABC):

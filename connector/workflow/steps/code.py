@@ -7,10 +7,10 @@ from connector.errors import ConnectorError, cause_of
 from connector.expressions.engine import require_engine
 from connector.expressions.evaluator import check_source
 from connector.items import read_items
-from connector.workflow.form import Form, Script
-from connector.workflow.history import Traced
+from connector.workflow.load.form import Form, Script
+from connector.workflow.run.history import Traced
+from connector.workflow.run.node_run import Current, Turn
 from connector.workflow.steps.base import EachItem, stops_the_run
-from connector.workflow.turn import Current, Turn
 
 
 class Code(EachItem):

@@ -1,11 +1,11 @@
 """If, and Filter, which is an If without the second output."""
 
 from connector.errors import ConnectorError
-from connector.workflow.conditions import read_conditions
-from connector.workflow.first_conditions import read_first_conditions
-from connector.workflow.form import Form
+from connector.workflow.load.form import Form
+from connector.workflow.run.node_run import Current
 from connector.workflow.steps.base import EachItem
-from connector.workflow.turn import Current
+from connector.workflow.steps.shared.conditions import read_conditions
+from connector.workflow.steps.shared.conditions_v1 import read_first_conditions
 
 
 class If(EachItem):

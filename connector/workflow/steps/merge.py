@@ -2,12 +2,12 @@
 
 from itertools import product, zip_longest
 
-from connector.workflow.clashes import Clashes
-from connector.workflow.form import Form
-from connector.workflow.history import Outputs
+from connector.workflow.load.form import Form
+from connector.workflow.run.history import Outputs
+from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.base import Step
 from connector.workflow.steps.merge_by_fields import ByFields
-from connector.workflow.turn import Turn
+from connector.workflow.steps.shared.clashes import Clashes
 
 _MOST_INPUTS = 10
 _SECOND_VERSION = {

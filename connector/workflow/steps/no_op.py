@@ -1,7 +1,7 @@
 """No Operation, which is also what a disabled node does."""
 
+from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.base import Step
-from connector.workflow.turn import Turn
 
 
 class NoOp(Step):

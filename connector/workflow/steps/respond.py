@@ -1,6 +1,6 @@
 """Respond to Webhook. No request is waiting, so it passes its input on, as it does in n8n after responding."""
 
-from connector.workflow.form import Form
+from connector.workflow.load.form import Form
 from connector.workflow.steps.no_op import NoOp
 
 

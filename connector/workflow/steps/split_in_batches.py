@@ -3,10 +3,10 @@
 from collections import deque
 
 from connector.expressions.values import is_truthy
-from connector.workflow.form import Form
-from connector.workflow.history import Outputs, Traced
+from connector.workflow.load.form import Form
+from connector.workflow.run.history import Outputs, Traced
+from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.base import Step
-from connector.workflow.turn import Turn
 
 
 class SplitInBatches(Step):

@@ -1,10 +1,10 @@
 """Stop and Error."""
 
 from connector.errors import ConnectorError, invalid
-from connector.workflow.casts import as_object, as_string
-from connector.workflow.form import Form
+from connector.workflow.load.form import Form
+from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.base import Step
-from connector.workflow.turn import Turn
+from connector.workflow.steps.shared.casts import as_object, as_string
 
 _HINT = "The workflow itself raised this error."
 

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from connector.errors import ConnectorError, cause_of, invalid
-from connector.workflow.conditions import Condition, read_conditions
-from connector.workflow.first_conditions import DEFAULTS, Comparison
-from connector.workflow.form import Form
+from connector.workflow.load.form import Form
+from connector.workflow.run.node_run import Current
 from connector.workflow.steps.base import EachItem
 from connector.workflow.steps.if_else import ignore_copied_options
-from connector.workflow.turn import Current
+from connector.workflow.steps.shared.conditions import Condition, read_conditions
+from connector.workflow.steps.shared.conditions_v1 import DEFAULTS, Comparison
 
 _MOST_OUTPUTS = 1000
 

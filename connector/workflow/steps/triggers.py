@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 import orjson
 
-from connector.workflow.document import Workflow
-from connector.workflow.form import Form
+from connector.workflow.load.document import Workflow
+from connector.workflow.load.form import Form
+from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.no_op import NoOp
-from connector.workflow.turn import Turn
 
 
 class Trigger(NoOp):

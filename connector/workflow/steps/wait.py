@@ -3,10 +3,10 @@
 import asyncio
 import time
 
-from connector.workflow.conditions import milliseconds
-from connector.workflow.form import Form
+from connector.workflow.load.form import Form
+from connector.workflow.run.node_run import Current, Turn
 from connector.workflow.steps.base import Step
-from connector.workflow.turn import Current, Turn
+from connector.workflow.steps.shared.conditions import milliseconds
 
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _HIDDEN = "amount unit dateTime httpMethod responseMode responseCode incomingAuthentication limitWaitTime options"

@@ -11,12 +11,12 @@ from connector.net.faults import Fault
 from connector.net.http import Reply
 from connector.net.redaction import hidden
 from connector.net.urls import shown
-from connector.workflow.form import Form
+from connector.workflow.load.form import Form
+from connector.workflow.run.node_run import Current, Turn
 from connector.workflow.steps.base import Step
 from connector.workflow.steps.http.reply import items_of
 from connector.workflow.steps.http.request import Request, build_request
 from connector.workflow.steps.http.settings import read_first_settings, read_settings
-from connector.workflow.turn import Current, Turn
 
 _AT_ONCE = 32
 

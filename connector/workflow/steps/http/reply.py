@@ -12,9 +12,9 @@ from connector.errors import ConnectorError
 from connector.items import OCTET_STREAM, Item
 from connector.net.http import Reply
 from connector.net.urls import shown
-from connector.workflow.casts import as_item
+from connector.workflow.run.node_run import Current
 from connector.workflow.steps.http.settings import Settings
-from connector.workflow.turn import Current
+from connector.workflow.steps.shared.casts import as_item
 
 _FILE_TYPE = re.compile(
     r"(image|audio|video)/"

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from connector.errors import invalid
-from connector.net.credentials import Credential
-from connector.workflow.form import Form, Value
+from connector.net.auth.credentials import Credential
+from connector.workflow.load.form import Form, Value
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 

@@ -1,0 +1,151 @@
+"""The answer and its events as items, in the four response formats. Pure."""
+
+from typing import Any
+
+import orjson
+
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.sources import ARTIFACT_SEPARATOR
+from connector.a2a.model import (
+    FAILED,
+    INTERRUPTED,
+    ArtifactUpdate,
+    Content,
+    Event,
+    File,
+    Json,
+    Message,
+    Status,
+    StatusUpdate,
+    Task,
+)
+from connector.a2a.wire.reading import joined
+from connector.errors import ConnectorError, amended
+from connector.items import Item, binary_name, guess_mime_type
+from connector.net.faults import excerpt
+
+_KINDS = {Task: "task", StatusUpdate: "status", ArtifactUpdate: "artifact", Message: "message"}
+_NO_STATUS = Status(None)
+
+
+def answer_json(assembly: Assembly, response_format: str, response: Json) -> Json:
+    """`response` is the agent's last one. `files` still holds File objects, which `as_item` turns into binaries."""
+    if response_format == "full":
+        return dict(response)
+    return _shaped(response_format, assembly, assembly.content(), assembly.state or "unknown", assembly.status)
+
+
+def event_json(assembly: Assembly, response_format: str, event: Event, delta: str, reset: bool) -> Json:
+    """For any format but `full`, and in `auto` not for a chunk. It is not yet known to be the last."""
+    status = event.status if isinstance(event, Task | StatusUpdate) else _NO_STATUS
+    state = None if status is _NO_STATUS else status.state or "unknown"
+    shaped = _shaped(response_format, assembly, brought_by(event), state, status)
+    shaped["event"] = _KINDS[type(event)]
+    if response_format == "auto":
+        shaped["delta"], shaped["reset"], shaped["artifactId"] = delta, reset, None
+    shaped["final"] = False
+    return shaped
+
+
+def chunk_json(assembly: Assembly, chunk: ArtifactUpdate, delta: str, reset: bool) -> Json:
+    """A chunk in `auto`. This runs for every token, so it is written out."""
+    content = chunk.content
+    return {
+        "text": content.text,
+        "state": None,
+        "taskId": assembly.task_id,
+        "contextId": assembly.context_id,
+        "data": [*content.data],
+        "files": [*content.files],
+        "question": None,
+        "statusText": None,
+        "timestamp": None,
+        "event": "artifact",
+        "delta": delta,
+        "reset": reset,
+        "artifactId": chunk.artifact_id,
+        "final": False,
+    }
+
+
+def brought_by(event: Event) -> Content:
+    if isinstance(event, ArtifactUpdate | Message):
+        return event.content
+    artifacts = list(event.artifacts.values()) if isinstance(event, Task) else []
+    return joined(artifacts, ARTIFACT_SEPARATOR) or event.status.content
+
+
+def _shaped(response_format: str, assembly: Assembly, content: Content, state: str | None, status: Status) -> Json:
+    if response_format == "message":
+        return {"text": content.text, "data": list(content.data), "files": list(content.files)}
+    status_text = (status.content.text or None) if status.message else None
+    if response_format == "status":
+        ids = {"taskId": assembly.task_id, "contextId": assembly.context_id}
+        return ids | {"state": state, "timestamp": status.timestamp, "message": status_text}
+    return {
+        "text": content.text,
+        "state": state,
+        "taskId": assembly.task_id,
+        "contextId": assembly.context_id,
+        "data": list(content.data),
+        "files": list(content.files),
+        "question": status_text if state in INTERRUPTED else None,
+        "statusText": status_text,
+        "timestamp": status.timestamp,
+    }
+
+
+def as_item(shaped: Json, events: list[Json] | None = None) -> Item:
+    """Moves the files' bytes into the item's binaries: the answer's first, and each file once."""
+    if events is None and not shaped.get("files"):
+        return {"json": shaped}
+    return _with_binaries(shaped, events)
+
+
+def _with_binaries(shaped: Json, events: list[Json] | None) -> Item:
+    names: dict[int, str] = {}
+    binaries: dict[str, Json] = {}
+
+    def described(file: File) -> Json:
+        entry: Json = {"fileName": file.name, "mimeType": file.mime_type}
+        if file.data is None:
+            return entry | {"size": None, "url": file.url}
+        name = names.setdefault(id(file), binary_name(len(names)))
+        binaries[name] = {"data": file.data, "mimeType": file.mime_type or guess_mime_type(file.name)}
+        binaries[name]["fileName"] = file.name
+        return entry | {"size": len(file.data), "binaryPropertyName": name}
+
+    for one in (shaped, *events) if events else (shaped,):
+        files = one.get("files")
+        if files and type(files) is list and type(files[0]) is File:
+            one["files"] = list(map(described, files))
+    if events is not None:
+        shaped["events"] = events
+    return {"json": shaped, "binary": binaries} if binaries else {"json": shaped}
+
+
+def task_failure(assembly: Assembly) -> ConnectorError | None:
+    if assembly.state not in FAILED:
+        return None
+    words = assembly.last_words()
+    reason: Any = words.text or (orjson.dumps(words.data).decode() if words.data else "the agent gave no reason")
+    return ConnectorError(
+        "task_failed",
+        f"The task ended as {assembly.state}: {excerpt(reason)}",
+        "Mend the cause and send a new message, or turn failOnTaskFailure off to get this as an item.",
+    )
+
+
+def with_progress(error: ConnectorError, assembly: Assembly) -> ConnectorError:
+    """The error with the task's ids, its state and the text so far."""
+    hint = error.hint
+    if error.code == "timeout" and assembly.task_id:
+        hint = f"The task may still be running: pick it up with task.wait and taskId {excerpt(assembly.task_id)}."
+    return amended(
+        error,
+        hint=hint,
+        task_id=assembly.task_id or error.task_id,
+        context_id=assembly.context_id or error.context_id,
+        state=assembly.state or error.state,
+        partial_text=assembly.content().text or None,
+    )

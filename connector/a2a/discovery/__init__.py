@@ -1,0 +1,1 @@
+"""Finds an agent's card and an endpoint that works, and caches both."""

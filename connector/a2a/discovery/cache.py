@@ -1,0 +1,92 @@
+"""What is known of each agent, shared between calls."""
+
+import asyncio
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
+
+from connector.a2a.bindings import Bindings, has_grpc
+from connector.a2a.discovery.candidates import Candidate, candidates
+from connector.a2a.discovery.card import Card
+from connector.a2a.discovery.fetch import Discovery, discover
+from connector.a2a.discovery.probe import Prober, Sighting
+from connector.a2a.discovery.target import Target
+from connector.a2a.exchange import Exchange
+from connector.a2a.route import Route
+from connector.errors import ConnectorError
+from connector.net.cache import SharedCache
+from connector.net.faults import is_connect_failure
+from connector.net.http import Network
+from connector.net.urls import shown
+
+_AGENTS = 1024
+_KEEP_SECONDS = 300
+_POLLS_AT_ONCE = 32
+
+
+@dataclass(slots=True)
+class Listing:
+    card: Card | None
+    candidates: list[Candidate]
+    route: Route
+    """The best candidate, until another has worked in its place."""
+    refuses_streams: bool = False
+
+
+class Directory:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.bindings = Bindings(network)
+        self.listings: SharedCache[Listing] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
+        self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
+
+    def turn_to_poll(self, target: Target) -> asyncio.Semaphore:
+        """After a restart thousands of background calls poll at once, and each would open its own connection."""
+        return self._polls.setdefault(target, asyncio.Semaphore(_POLLS_AT_ONCE))
+
+    async def look_up(self, key: Hashable, target: Target, exchange: Exchange) -> Listing:
+        async def fetch() -> Listing:
+            found = Discovery() if target.is_pinned else await discover(self.network, target, exchange.access)
+            return await plan(target, found, exchange, Prober(exchange))
+
+        return await self.listings.get(key, fetch)
+
+
+async def plan(target: Target, found: Discovery, exchange: Exchange, prober: Prober) -> Listing:
+    """Takes the first candidate that a probe, where one is needed, does not rule out."""
+    card, access = found.card, exchange.access
+    if not card and not target.endpoint and found.obstacles and is_connect_failure(found.obstacles[-1]):
+        raise found.obstacles[-1]
+    if card and card.key_place:
+        access.key_place = card.key_place
+    places = candidates(target, card, confidential=access.confidential, has_grpc=has_grpc())
+    obstacles = []
+    for candidate in places:
+        try:
+            if route := await prober.route_to(candidate):
+                return Listing(card, places, _labelled(route, candidate, card))
+        except ConnectorError as error:
+            obstacles.append(error)
+    raise most_telling(obstacles + found.obstacles or [no_agent(target, prober)])
+
+
+def _labelled(route: Route, candidate: Candidate, card: Card | None) -> Route:
+    """A probe cannot tell 0.2 from 0.3, but a card that states no version is older than 0.3."""
+    stated = candidate.version or not card or any(one.version for one in card.interfaces)
+    return route if stated or route.version != "0.3" else replace(route, version="0.2")
+
+
+def most_telling(errors: list[ConnectorError]) -> ConnectorError:
+    """The first, unless a later one shows an agent that only wants the right credential."""
+    refused = [error for error in errors if error.code == "remote_auth"]
+    return errors[0] if errors[0].code == "forbidden_target" or not refused else refused[0]
+
+
+def no_agent(target: Target, prober: Prober) -> ConnectorError:
+    words = next((seen.words for seen in prober.seen.values() if isinstance(seen, Sighting)), "")
+    url = shown(target.endpoint or target.url)
+    return ConnectorError(
+        "invalid_response" if "not JSON" in words else "remote_error",
+        f"No A2A agent was found at {url}. {words.replace(f'{url} answered', 'It answered', 1)}",
+        "Check the URL: give the agent's base URL, its endpoint or its card's URL.",
+    )

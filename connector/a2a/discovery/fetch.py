@@ -1,0 +1,69 @@
+"""Finding an agent's card."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from yarl import URL
+
+from connector.a2a.bindings.http import first_object
+from connector.a2a.discovery.card import Card, read_card
+from connector.a2a.discovery.target import Target
+from connector.errors import ConnectorError
+from connector.net.auth.access import Access
+from connector.net.faults import Fault, is_connect_failure
+from connector.net.http import Network
+from connector.net.urls import shown
+
+_HEADERS = {"Accept": "application/json", "A2A-Version": "1.0"}  # some agents hide their 1.0 interfaces without it
+_CARD_SECONDS = 60  # long enough for a server that starts on demand
+_ENDPOINT_SECONDS = 5  # an endpoint may answer a GET with a stream that never ends
+
+
+@dataclass(slots=True)
+class Discovery:
+    card: Card | None = None
+    obstacles: list[ConnectorError] = field(default_factory=list)
+    """Failures that may have hidden a card, as opposed to places that had none."""
+
+
+async def discover(network: Network, target: Target, access: Access) -> Discovery:
+    found = Discovery()
+    for url in target.card_urls():
+        may_be_endpoint = url == target.url and not target.looks_like_a_card
+        try:
+            async with asyncio.timeout(_ENDPOINT_SECONDS if may_be_endpoint else _CARD_SECONDS):
+                found.card = await fetch_card(network, url, access)
+        except TimeoutError:
+            if not may_be_endpoint:
+                cause = f"{shown(url)} gave no answer in {_CARD_SECONDS} s"
+                found.obstacles.append(Fault("unreachable", cause, "Check the server's log.", transient=True))
+        except ConnectorError as error:
+            if _may_hide_a_card(error):
+                found.obstacles.append(error)
+            if is_connect_failure(error) or error.code == "too_large":
+                break
+        if found.card:
+            break
+    return found
+
+
+async def fetch_card(network: Network, url: URL, access: Access) -> Card | None:
+    reply = await network.request("GET", url, access, headers=_HEADERS)
+    if reply.status >= 300:
+        raise await reply.fault()
+    document = await first_object(await reply.read(), network.limits)
+    return read_card(document, reply.url) if document else None
+
+
+def _may_hide_a_card(error: ConnectorError) -> bool:
+    return error.code != "remote_error" or (isinstance(error, Fault) and error.transient)
+
+
+def no_card(target: Target, found: Discovery) -> ConnectorError:
+    if found.obstacles:
+        return found.obstacles[0]
+    return ConnectorError(
+        "remote_error",
+        f"No agent card was found at {shown(target.url)}, or under /.well-known/ there",
+        "Check the URL, or give the card's own. An agent with no card can still be sent messages.",
+    )

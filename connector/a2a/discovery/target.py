@@ -1,0 +1,65 @@
+"""Which agent a call is for, and where its card may be. Pure."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from yarl import URL
+
+from connector.a2a.discovery.card import endpoint_url
+from connector.errors import invalid
+from connector.net.urls import at_path, parse_url
+
+_WELL_KNOWN = "/.well-known/"
+_CARD_NAMES = ("agent-card.json", "agent.json")
+
+
+class Target(NamedTuple):
+    """What the user said. None leaves the choice to us."""
+
+    url: URL
+    version: str | None = None
+    binding: str | None = None
+    endpoint: URL | None = None
+    tenant: str | None = None
+
+    @property
+    def named(self) -> list[URL]:
+        return [self.url, self.endpoint] if self.endpoint else [self.url]
+
+    @property
+    def is_pinned(self) -> bool:
+        return bool(self.version and self.binding and self.endpoint)
+
+    @property
+    def base(self) -> URL:
+        """The URL as given, less a card's well-known name."""
+        path, well_known, _ = self.url.raw_path.partition(_WELL_KNOWN)
+        return at_path(self.url, path or "/") if well_known else self.url
+
+    @property
+    def looks_like_a_card(self) -> bool:
+        name = self.url.name.lower()
+        return name.endswith(".json") or "card" in name or _WELL_KNOWN in self.url.raw_path
+
+    def card_urls(self) -> list[URL]:
+        """Under the URL's path, then under its origin, then the URL itself; that first, if it looks like a card's."""
+        under_path = self.base.raw_path.rstrip("/") + _WELL_KNOWN
+        urls = [at_path(self.url, under_path + name) for name in _CARD_NAMES]
+        urls += [at_path(self.url, _WELL_KNOWN + name).with_query(None) for name in _CARD_NAMES]
+        urls += [self.url, at_path(self.url, under_path + "agent-card")]  # where the older n8n node looked
+        return list(dict.fromkeys([self.url, *urls] if self.looks_like_a_card else urls))
+
+
+@lru_cache(maxsize=1024)
+def read_target(agent_url: str, version: str, binding: str, endpoint: str | None, tenant: str | None) -> Target:
+    url = parse_url(agent_url, "agentUrl")
+    endpoint_at = endpoint_url(endpoint, url) if endpoint else None
+    if endpoint and not endpoint_at:
+        raise invalid("additionalOptions.endpointUrl", "is not an http:// or https:// URL, or a host:port")
+    return Target(url, _chosen(version), _chosen(binding), endpoint_at, tenant)
+
+
+def _chosen(option: str) -> str | None:
+    return None if option == "auto" else option

@@ -1,0 +1,1 @@
+"""Sends one message to an agent, at most once."""

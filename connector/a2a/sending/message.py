@@ -1,0 +1,106 @@
+"""A message on its way: its request for any route, and what identifies it afterwards. Pure."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pybase64
+
+from connector.a2a.answer.previous_turn import Earlier
+from connector.a2a.ids import new_id
+from connector.a2a.model import TERMINAL, Draft, Json, Message, Part, SendOptions, Task
+from connector.a2a.route import Route
+from connector.a2a.wire.writing import Request, Verb
+from connector.errors import ConnectorError
+from connector.net.body import Blob
+
+START_ANEW = "To go on with the conversation, leave taskId out and keep contextId: that starts a new task."
+
+
+@dataclass(slots=True)
+class Outgoing:
+    draft: Draft
+    """With only the ids that the caller gave."""
+    options: SendOptions
+    custom: Json | None = None
+    """Merged over the request's params."""
+    earlier: Earlier | None = None
+    made: dict[str, str] = field(default_factory=dict)
+    """Ids of our own, for the versions that need them."""
+    task_is_new: bool = False
+    """Whether the agent has said that it has no task with the id that the caller gave."""
+
+    def task_id(self, version: str) -> str | None:
+        """Only 0.1 wants the client to name a new task; 0.3 and 1.0 refuse it."""
+        return self.draft.task_id or (self._made("taskId") if version == "0.1" else None)
+
+    def context_id(self, version: str) -> str | None:
+        """On 1.0 a context of our own lets us find a message whose reply was lost."""
+        ours = version == "0.1" or (version == "1.0" and not self.draft.task_id)
+        return self.draft.context_id or (self._made("contextId") if ours else None)
+
+    def _made(self, name: str) -> str:
+        if name not in self.made:
+            self.made[name] = new_id()
+        return self.made[name]
+
+    def continues(self, task: Task, version: str) -> None:
+        """Takes note of the task as it stands before the message. Only on 0.1 can a finished one be reopened."""
+        if task.status.state in TERMINAL and version != "0.1":
+            cause = f"The task is already {task.status.state}, and takes no more messages"
+            ids: dict[str, Any] = {"task_id": self.draft.task_id, "context_id": task.context_id}
+            raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
+        self.earlier = Earlier.of(task)
+        if version == "0.1":
+            self.earlier.contents = {}  # each turn counts its artifacts from index 0
+        self.draft.context_id = self.draft.context_id or task.context_id
+
+    def request(self, verb: Verb, route: Route) -> Request:
+        given, version = self.draft, route.version
+        ids = self.task_id(version), self.context_id(version)
+        parts = list(map(_encoded, given.parts)) if route.encodes_twice else given.parts
+        draft = Draft(given.message_id, parts, given.from_agent, *ids, given.extras)
+        params = route.dialect.send(draft, self.options)
+        return Request(verb, merged(params, self.custom) if self.custom else params)
+
+    def has_reached(self, task: Task, version: str) -> bool:
+        """Whether the task shows that the message arrived."""
+        if any(message.id == self.draft.message_id for message in task.history):
+            return True
+        if self.earlier:
+            return not self.earlier.has_status(task.status)
+        if self.draft.task_id:
+            return self.task_is_new and version == "0.1"
+        return version == "0.1" or (task.context_id is not None and task.context_id == self.made.get("contextId"))
+
+    def is_echoed_in(self, message: Message) -> bool:
+        text = "".join(part.value for part in self.draft.parts if part.kind == "text")
+        return not message.from_agent and message.content.text == text
+
+    def as_json(self) -> Json:
+        """The route may yet change, so this has the ids for every version."""
+        return {
+            "messageId": self.draft.message_id,
+            "givenTaskId": self.draft.task_id,
+            "givenContextId": self.draft.context_id,
+            "made": {name: self._made(name) for name in ("taskId", "contextId")},
+            "earlier": self.earlier and self.earlier.as_json(),
+        }
+
+    def as_it_was(self, saved: Json) -> Outgoing:
+        ids = {"message_id": saved["messageId"], "task_id": saved["givenTaskId"], "context_id": saved["givenContextId"]}
+        earlier = Earlier(**saved["earlier"]) if saved["earlier"] else None
+        return replace(self, draft=replace(self.draft, **ids), earlier=earlier, made=dict(saved["made"]))
+
+
+def _encoded(part: Part) -> Part:
+    return replace(part, value=Blob(pybase64.b64encode(part.value.read()))) if part.kind == "bytes" else part
+
+
+def merged(base: Json, over: Json) -> Json:
+    """Objects are merged member by member, and anything else is replaced."""
+    return base | {
+        key: merged(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in over.items()
+    }

@@ -1,0 +1,46 @@
+"""Looking for a message whose reply was lost. Finding it is the only way to its answer, since it is never resent."""
+
+import asyncio
+from contextlib import suppress
+
+from connector.a2a.agent import Agent
+from connector.a2a.model import Task
+from connector.a2a.sending.message import Outgoing
+from connector.a2a.wire.errors import says_unsupported
+from connector.a2a.wire.reading import objects, read_task
+from connector.errors import ConnectorError
+
+_LOOK_SECONDS = 5
+_HISTORY = 100
+
+
+async def search(agent: Agent, outgoing: Outgoing, pauses: tuple[float, ...]) -> Task | None:
+    """The task that the message reached. There is a look after each pause, since an agent's store may lag."""
+    version = agent.route.version
+    task_id, context_id = outgoing.task_id(version), outgoing.context_id(version)
+    if not task_id and version != "1.0":
+        return None
+    for pause in pauses:
+        await asyncio.sleep(pause)
+        try:
+            for task in await _look(agent, task_id, context_id):
+                if outgoing.has_reached(task, version):
+                    task.task_id = task.task_id or task_id
+                    return task
+        except ConnectorError as error:
+            if says_unsupported(error):
+                return None
+    return None
+
+
+async def _look(agent: Agent, task_id: str | None, context_id: str | None) -> list[Task]:
+    route = agent.route
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LOOK_SECONDS):
+            if task_id:
+                response = await agent.exchange.ask(route, route.dialect.task("get", task_id))
+                return [agent.task_in(response.get("result"))]
+            request = route.dialect.tasks(context_id=context_id, state=None, pageSize=100, historyLength=_HISTORY)
+            page = (await agent.exchange.ask(route, request)).get("result")
+            return list(map(read_task, objects(page.get("tasks") if type(page) is dict else page)))
+    return []

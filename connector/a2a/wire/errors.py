@@ -1,0 +1,151 @@
+"""An agent's own errors, from any binding, under their JSON-RPC codes."""
+
+import re
+from typing import Any
+
+from connector.a2a.model import Json
+from connector.a2a.wire.reading import objects
+from connector.errors import Code, ConnectorError, cause_of
+from connector.net.faults import Fault, excerpt
+
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL = -32603
+TASK_NOT_FOUND = -32001
+NOT_CANCELABLE = -32002
+PUSH_NOT_SUPPORTED = -32003
+UNSUPPORTED_OPERATION = -32004
+NO_EXTENDED_CARD = -32007
+VERSION_NOT_SUPPORTED = -32009
+
+# 1.0 names these in a `reason`; 0.3 over REST and gRPC only in the error's text.
+_NAMED = {
+    "tasknotfound": TASK_NOT_FOUND,
+    "tasknotcancelable": NOT_CANCELABLE,
+    "taskcannotbecanceled": NOT_CANCELABLE,
+    "pushnotificationnotsupported": PUSH_NOT_SUPPORTED,
+    "pushnotificationisnotsupported": PUSH_NOT_SUPPORTED,
+    "unsupportedoperation": UNSUPPORTED_OPERATION,
+    "thisoperationisnotsupported": UNSUPPORTED_OPERATION,
+    "contenttypenotsupported": -32005,
+    "invalidagentresponse": -32006,
+    "extendedagentcardnotconfigured": NO_EXTENDED_CARD,
+    "authenticatedextendedcard": NO_EXTENDED_CARD,
+    "extensionsupportrequired": -32008,
+    "versionnotsupported": VERSION_NOT_SUPPORTED,
+    "methodnotfound": METHOD_NOT_FOUND,
+    "invalidparams": INVALID_PARAMS,
+    "invalidrequest": INVALID_REQUEST,
+    "internalerror": INTERNAL,
+}
+_NEVER_RAN = frozenset({-32700, -32005, -32008, *_NAMED.values()}) - {INTERNAL, -32006}
+_LACKING = frozenset({METHOD_NOT_FOUND, PUSH_NOT_SUPPORTED, UNSUPPORTED_OPERATION, NO_EXTENDED_CARD})
+# An agent that has already run passes on a model's or a tool's complaint in the same words.
+_EVERYDAY_WORDS = frozenset({INVALID_REQUEST, INVALID_PARAMS, UNSUPPORTED_OPERATION})
+_NO_SUCH_TASK = re.compile(r"\btask\b.{0,100}(not found|does not exist)|(unknown|no such) task\b", re.IGNORECASE)
+_HINTS = {
+    TASK_NOT_FOUND: "Check taskId: an agent knows only its own tasks, and may forget old ones.",
+    NOT_CANCELABLE: "The task has probably ended; task.get shows its state.",
+    PUSH_NOT_SUPPORTED: "Wait for the task with task.wait instead.",
+    -32005: "Check the files' types and acceptedOutputModes against the agent's card; [] accepts anything.",
+    -32008: "Name the extension that the agent needs in the extensions option.",
+    METHOD_NOT_FOUND: "Run `a2a-connector doctor` on the URL to see what the agent speaks.",
+    VERSION_NOT_SUPPORTED: "Leave protocolVersion on auto, or run `a2a-connector doctor` on the URL.",
+}
+
+
+class AgentError(Fault):
+    """The agent answered with a protocol error."""
+
+    rpc_code: int | None = None
+    response: Json
+
+
+def agent_error(response: Json, status: int | None = None) -> AgentError:
+    """`response` has the error under `error`: JSON-RPC's, or an object with `message` and perhaps `details`."""
+    error = response["error"] if type(response["error"]) is dict else {"message": response["error"]}
+    stated = _stated_code(error)
+    rpc_code = stated or _credible(_worded_code(error), status)
+    server_failed = not stated and "jsonrpc" not in response and _is_server_fault(status)
+    words = excerpt(str(error.get("message") or error.get("detail") or error.get("title") or "no reason given"))
+    if type(error.get("data")) is str:
+        words += f" ({excerpt(error['data'])})"
+    labels = [
+        f"error {rpc_code}" if rpc_code else "an error",
+        *([f"(HTTP {status})"] if status and status >= 300 else []),
+    ]
+    code: Code = "remote_auth" if status in (401, 403) else "remote_error"
+    hint = "Check the credential." if code == "remote_auth" else "Check the request, and the agent's log."
+    fault = AgentError(
+        code,
+        f"The agent answered {' '.join(labels)}: {words}",
+        _HINTS.get(rpc_code or 0, hint),
+        accepted=code == "remote_error" and rpc_code not in _NEVER_RAN,
+        transient=server_failed and (rpc_code is None or status != 500),
+        status=status,
+        details=error,
+    )
+    fault.rpc_code, fault.response = rpc_code, response
+    return fault
+
+
+def protocol_code(error: Json) -> int | None:
+    return _stated_code(error) or _worded_code(error)
+
+
+def _stated_code(error: Json) -> int | None:
+    code = error.get("code")
+    if re.fullmatch(r"-\d{1,9}", str(code)):
+        return int(str(code))
+    reasons = [one.get("reason") for one in objects(error.get("details")) + objects(error.get("data"))]
+    folder, _, problem_type = str(error.get("type")).rpartition("/")
+    return _named_in(*reasons, folder and problem_type)
+
+
+def _worded_code(error: Json) -> int | None:
+    return _named_in(error.get("message"), error.get("detail"))
+
+
+def _credible(worded: int | None, status: int | None) -> int | None:
+    """Words alone prove a refusal, after which a message is sent again, only if the status agrees."""
+    if _is_server_fault(status):
+        return worded if worded in (INTERNAL, TASK_NOT_FOUND) else None
+    return None if status is None and worded in _EVERYDAY_WORDS else worded
+
+
+def _is_server_fault(status: int | None) -> bool:
+    return status is not None and status >= 500 and status != 501
+
+
+def _named_in(*texts: Any) -> int | None:
+    for words in texts:
+        letters = re.sub("[^a-z]", "", str(words)[:80].lower())
+        if named := next((name for name in _NAMED if letters.startswith(name)), None):
+            return _NAMED[named]
+    return None
+
+
+def rpc_code_of(error: BaseException) -> int | None:
+    return error.rpc_code if isinstance(error, AgentError) else None
+
+
+def says_unsupported(error: ConnectorError) -> bool:
+    """Whether the agent lacks the operation, as opposed to failing at it."""
+    return rpc_code_of(error) in _LACKING or (isinstance(error, Fault) and error.status in (405, 501))
+
+
+def says_no_such_task(fault: Fault) -> bool:
+    """For a request that named a task. Not every agent has the protocol's code for it."""
+    if isinstance(fault, AgentError) and (fault.rpc_code == TASK_NOT_FOUND or _NO_SUCH_TASK.search(cause_of(fault))):
+        return True
+    return fault.status in (404, 410)
+
+
+def nonsense(what: str, sample: Any) -> Fault:
+    return Fault(
+        "invalid_response",
+        f"The agent answered with {what}: {excerpt(str(sample))}",
+        "Check that the URL is an A2A agent's; `a2a-connector doctor` shows what is there.",
+        accepted=True,
+    )

@@ -1,0 +1,113 @@
+"""The Python API: a thin translation to the executor's jobs."""
+
+import asyncio
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self, Unpack
+
+from connector.api.answer import Answer
+from connector.api.keywords import SendKeywords, StreamKeywords, agent_job
+from connector.api.stream import Stream
+from connector.core.executor import Executor
+from connector.core.jobs import DEFAULT_CONCURRENCY, Job
+from connector.errors import invalid
+from connector.items import Item, read_items
+from connector.limits import Limits
+from connector.nodes.base import Emit
+
+
+class _OneLoopExecutor(Executor):
+    """Connections belong to the loop that opened them. In another, a call would fail with its message half sent."""
+
+    _loop: asyncio.AbstractEventLoop | None = None
+
+    def check_loop(self) -> None:
+        self._loop = self._loop or asyncio.get_running_loop()
+        if self._loop is not asyncio.get_running_loop():
+            raise RuntimeError(
+                "This Connector belongs to another event loop: make one in each `asyncio.run`, or use SyncConnector"
+            )
+
+    async def run(self, job: Job, emit: Emit | None = None) -> list[Item]:
+        self.check_loop()
+        return await super().run(job, emit)
+
+    async def close(self) -> None:
+        await super().close()
+        self._loop = None
+
+
+class Connector:
+    """Calls agents. Keep one for many calls, since it holds connections, cards and tokens, and close it at the end.
+
+    `credentials` is `{NAME: {type, origins, ...fields}}`, or the path of a JSON file that holds that. `nodes` is a
+    folder of your own node descriptions. `allow` and `deny` list host names, addresses and CIDR ranges.
+    """
+
+    def __init__(
+        self,
+        *,
+        credentials: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+        nodes: str | os.PathLike[str] | None = None,
+        allow: Iterable[str] = (),
+        deny: Iterable[str] = (),
+        limits: Limits | None = None,
+    ) -> None:
+        self._executor = _OneLoopExecutor(credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
+
+    async def send(self, agent_url: str, message: str | None = None, **keywords: Unpack[SendKeywords]) -> Answer:
+        """Sends one message, and waits for the agent's whole answer or its question."""
+        items = await self._executor.run(agent_job(keywords, agentUrl=agent_url, message=message))
+        return Answer(items[0])
+
+    def stream(self, agent_url: str, message: str | None = None, **keywords: Unpack[StreamKeywords]) -> Stream:
+        """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
+        # The events reach the caller through the job's `watch`, so the output need not keep them.
+        job = agent_job(
+            keywords, operation="sendSubscribe", agentUrl=agent_url, message=message, streamProcessing="final"
+        )
+        return Stream(self._executor, job)
+
+    async def execute(
+        self,
+        node: str,
+        parameters: Mapping[str, Any] | list[Mapping[str, Any]],
+        items: Sequence[Mapping[str, Any]] | None = None,
+        *,
+        credential: str | Mapping[str, Any] | None = None,
+        continue_on_fail: bool = False,
+        concurrency: int = DEFAULT_CONCURRENCY,
+        expressions: bool = False,
+    ) -> list[Item]:
+        """Runs any node's operation for each item, and gives the output items in input order.
+
+        `parameters` have the node's own names, with durations in milliseconds. A list has one set for each item.
+        """
+        if not isinstance(concurrency, int) or concurrency < 1:
+            raise invalid("concurrency", "must be a whole number, at least 1")
+        if items is None and isinstance(parameters, list):
+            items = [{}] * len(parameters)
+        job = Job(node, parameters, read_items(items), credential, continue_on_fail, concurrency, expressions)
+        return await self._executor.run(job)
+
+    async def run_workflow(
+        self,
+        workflow: Mapping[str, Any] | list[Any],
+        items: Sequence[Mapping[str, Any]] | None = None,
+        *,
+        credentials: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Runs n8n workflow JSON. Gives the last node's `items`, and under `nodes` every node's by name."""
+        from connector.workflow import run_workflow
+
+        self._executor.check_loop()
+        return await run_workflow(self._executor, workflow, items, credentials)
+
+    async def close(self) -> None:
+        await self._executor.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()

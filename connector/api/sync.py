@@ -1,0 +1,152 @@
+"""The same API for code without `await`. A `Connector` does the work, on an event loop in a thread of its own."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+import weakref
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+
+from connector.api.answer import Answer, Event
+from connector.api.client import Connector
+from connector.api.keywords import StreamKeywords
+from connector.api.stream import Stream
+from connector.limits import Limits
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _Worker:
+    """One connector, and the thread that runs it in one process."""
+
+    def __init__(self, connector: Connector) -> None:
+        self.connector = connector
+        self.pid = os.getpid()
+        self._lock = threading.Lock()
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        with self._lock:
+            if self._running is None:
+                loop = asyncio.new_event_loop()
+                self._running = loop, threading.Thread(target=self._serve, args=[loop], name="connector", daemon=True)
+                self._running[1].start()
+            future = asyncio.run_coroutine_threadsafe(work, self._running[0])
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # does something only after Ctrl-C, when the call must not go on unseen
+
+    def stop(self) -> None:
+        if self.pid != os.getpid():  # the thread and the connections are the parent's
+            return
+        with self._lock:
+            running, self._running = self._running, None
+            if running:
+                loop, thread = running
+                loop.call_soon_threadsafe(loop.stop)
+                if thread is not threading.current_thread():  # the garbage collector runs in any thread
+                    thread.join()
+
+    def _serve(self, loop: asyncio.AbstractEventLoop) -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            loop.run_forever()
+            runner.run(self._wind_down())
+
+    async def _wind_down(self) -> None:
+        """Calls end before the connections do, since `cancel_on_abort` still needs those."""
+        calls = asyncio.all_tasks() - {asyncio.current_task()}
+        for call in calls:
+            if not call.cancelling():
+                call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        await self.connector.close()
+
+
+def _blocking(
+    method: Callable[Concatenate[Connector, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[SyncConnector, P], T]:
+    @wraps(method)
+    def call(self: SyncConnector, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        worker = self._own_worker()
+        return worker.run(method(worker.connector, *arguments, **keywords))
+
+    return call
+
+
+class SyncConnector:
+    """`Connector` without `await`. It works inside a running event loop, from many threads, and after a fork."""
+
+    def __init__(
+        self,
+        *,
+        credentials: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+        nodes: str | os.PathLike[str] | None = None,
+        allow: Iterable[str] = (),
+        deny: Iterable[str] = (),
+        limits: Limits | None = None,
+    ) -> None:
+        # An iterator would be empty when a forked process makes its own connector.
+        allow, deny = (rules if isinstance(rules, str) else tuple(rules) for rules in (allow, deny))
+        self._connect = partial(Connector, credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
+        self._worker = self._new_worker()
+
+    send = _blocking(Connector.send)
+    execute = _blocking(Connector.execute)
+    run_workflow = _blocking(Connector.run_workflow)
+
+    def stream(self, agent_url: str, message: str | None = None, **keywords: Unpack[StreamKeywords]) -> SyncStream:
+        """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
+        return SyncStream(self, self._own_worker().connector.stream(agent_url, message, **keywords))
+
+    def close(self) -> None:
+        self._worker.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _new_worker(self) -> _Worker:
+        worker = _Worker(self._connect())
+        weakref.finalize(self, worker.stop)
+        return worker
+
+    def _own_worker(self) -> _Worker:
+        if self._worker.pid != os.getpid():
+            self._worker = self._new_worker()
+        return self._worker
+
+
+class SyncStream:
+    """Sends its message when the `with` block is entered, and frees everything when the block is left."""
+
+    def __init__(self, owner: SyncConnector, stream: Stream) -> None:
+        self._owner = owner  # keeps the thread alive for as long as the stream
+        self._stream = stream
+
+    def __enter__(self) -> Self:
+        self._owner._worker.run(self._stream.__aenter__())
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._owner._worker.run(self._stream.__aexit__())
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        # Events cross between the threads in batches.
+        if not self._stream._unread and not self._owner._worker.run(self._stream._refill()):
+            raise StopIteration
+        return Event(self._stream._unread.popleft())
+
+    @property
+    def answer(self) -> Answer:
+        """The whole answer, once the events have been read."""
+        return self._stream.answer

@@ -1,0 +1,60 @@
+"""Starts and stops executions with the service. It imports nothing heavy until there is something to run."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import AsyncExitStack
+from contextvars import Context
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from connector.core.executor import Executor
+from connector.errors import missing_extra
+from connector.executions.config import Config
+
+if TYPE_CHECKING:
+    from connector.executions.manager import Executions
+
+_EXTRA = ("cryptography", "dbos", "filelock")
+
+
+class Host:
+    def __init__(self, executor: Executor, config: Config) -> None:
+        self._executor = executor
+        self._config = config
+        self._stack = AsyncExitStack()
+        self._opening: asyncio.Task[Executions] | None = None
+        self.running: Executions | None = None
+
+    async def start(self) -> None:
+        """Takes up stored work at once. With none, the engine waits for the first execution."""
+        if self._config.database_url:
+            await self.executions()
+        elif all(map(find_spec, _EXTRA)):
+            from connector.store.folder import Folder
+
+            folder = Folder(self._config.data_dir)
+            self._stack.enter_context(folder.locked())
+            if folder.database.exists() or self._config.encryption_key:  # a bad key is refused at the start
+                await self.executions()
+
+    async def executions(self) -> Executions:
+        if self.running:
+            return self.running
+        if self._opening is None or self._opening.done():
+            # The engine must not inherit the request that happens to come first, nor end with it.
+            self._opening = asyncio.create_task(self._open(), context=Context())
+        return await asyncio.shield(self._opening)
+
+    async def _open(self) -> Executions:
+        if not all(map(find_spec, _EXTRA)):
+            raise missing_extra("executions", "Running in the background")
+        from connector.executions.manager import open_executions
+
+        self.running = await self._stack.enter_async_context(open_executions(self._executor, self._config))
+        return self.running
+
+    async def stop(self) -> None:
+        if self._opening:
+            await asyncio.wait([self._opening])
+        await self._stack.aclose()

@@ -1,0 +1,93 @@
+"""Writes the n8n community package. `package/` is copied as it is, and the forms are made from the descriptions."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+
+from connector.errors import invalid
+from connector.n8n.forms import credential_forms, node_form
+from node_schema import NodeSchema
+from node_schema.values import Json
+
+__all__ = ["export_n8n"]
+
+PACKAGE = "n8n-nodes-a2a-connector"
+_STATIC = Path(__file__).parent / "package"
+_SOURCE = """\
+// Written by `a2a-connector export n8n`. Change the description and export again, rather than this file.
+"use strict";
+
+const {{ {factory} }} = require("../runtime");
+
+exports.{class_name} = {factory}({form});
+"""
+
+
+def export_n8n(schemas: Iterable[NodeSchema], directory: str | os.PathLike[str]) -> Path:
+    """Makes `directory` the package. An earlier export there is replaced, and nothing else is."""
+    folder = Path(directory)
+    sources = _sources(schemas)
+    try:
+        _make_room(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        # First, so that an export that breaks off is still known as ours.
+        (folder / "package.json").write_text(json.dumps(_manifest(sources), indent=2) + "\n", "utf-8")
+        shutil.copytree(_STATIC, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        for path, source in sources.items():
+            (folder / path).write_text(source, "utf-8")
+    except OSError as error:
+        problem = f"cannot be written: {error.strerror or error}"
+        raise invalid(str(folder), problem, "Name a folder that you may write to.") from None
+    return folder
+
+
+def _sources(schemas: Iterable[NodeSchema]) -> dict[str, str]:
+    """The generated files by path."""
+    sources: dict[str, str] = {}
+    for schema in schemas:
+        sources |= _source("nodes", "node", schema.name, node_form(schema))
+        for form in credential_forms(schema):
+            sources |= _source("credentials", "credentials", form["name"], form)
+    return sources
+
+
+def _source(folder: str, kind: str, name: str, form: Json) -> dict[str, str]:
+    class_name = name.replace("-", "$")  # n8n takes it from the file's name
+    source = _SOURCE.format(factory=f"{kind}Class", class_name=class_name, form=json.dumps(form, indent=2))
+    return {f"{folder}/{class_name}.{kind}.js": source}
+
+
+def _manifest(sources: Iterable[str]) -> Json:
+    paths = ["credentials/a2aConnectorApi.credentials.js", *sources]
+    return {
+        "name": PACKAGE,
+        "version": version("a2a-connector"),
+        "description": "Call any A2A agent from n8n, through an a2a-connector service.",
+        "license": "MIT",
+        "keywords": ["n8n-community-node-package"],
+        "n8n": {
+            "n8nNodesApiVersion": 1,
+            **{kind: [path for path in paths if path.startswith(kind)] for kind in ("nodes", "credentials")},
+        },
+    }
+
+
+def _make_room(folder: Path) -> None:
+    if _holds_an_export(folder):
+        for earlier in (*folder.glob("nodes/*.node.js"), *folder.glob("credentials/*.credentials.js")):
+            earlier.unlink()
+        return
+    for name in ("package.json", *sorted(one.name for one in _STATIC.iterdir())):
+        if (folder / name).exists():
+            problem = f"already holds {name}, which is not from an earlier export"
+            raise invalid(str(folder), problem, f"Name a new folder, such as {folder / PACKAGE}.")
+
+
+def _holds_an_export(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / "package.json").read_bytes())["name"] == PACKAGE)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return False

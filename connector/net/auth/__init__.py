@@ -1,0 +1,1 @@
+"""Credentials, and how they are added to a request."""

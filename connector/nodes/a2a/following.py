@@ -1,0 +1,101 @@
+"""An operation that follows a task to the end of its turn, and gives its events and its answer."""
+
+from dataclasses import replace
+
+from connector.a2a.answer.assembly import Assembly
+from connector.a2a.answer.deltas import Transcript
+from connector.a2a.answer.formats import answer_json, as_item, task_failure, with_progress
+from connector.a2a.answer.recovery import Recovery
+from connector.a2a.discovery.cache import Directory
+from connector.a2a.follow import Follower
+from connector.a2a.model import TERMINAL, Json
+from connector.errors import ConnectorError, amended, cause_of
+from connector.items import Item
+from connector.nodes.a2a.call import AgentCall
+from connector.nodes.base import Context
+
+
+class Turn(AgentCall):
+    def __init__(self, context: Context, directory: Directory) -> None:
+        super().__init__(context, directory)
+        self.follower: Follower | None = None
+        self._mode = self.options.get("streamProcessing", "final")
+        self._collected: list[Json] = []
+
+    def begin(self, assembly: Assembly) -> Follower:
+        options, context = self.options, self.context
+        background, shown = context.background, context.watch or self._mode != "final"
+        self.follower = Follower(
+            self.agent,
+            assembly,
+            Recovery(
+                assembly, options["pollInterval"] / 1000, options["idleTimeout"] / 1000, backs_off=bool(background)
+            ),
+            Transcript(assembly, options["responseFormat"], context.network.limits) if shown else None,
+            options["historyLength"],
+            background.wake if background else None,
+            keeps_response=options["responseFormat"] == "full",
+        )
+        return self.follower
+
+    async def follow(self) -> list[Item]:
+        assert self.follower
+        try:
+            await self.follower.run(self._pass_on_events)
+        except ConnectorError:
+            await self._pass_on_events(hold_last=False)
+            raise
+        return await self.conclude(self.follower)
+
+    async def conclude(self, follower: Follower) -> list[Item]:
+        """The items for the turn as it stands."""
+        follower.close()
+        assembly = follower.assembly
+        if follower.transcript:
+            events = follower.transcript.finish()
+            if events and self._mode == "all":
+                events[-1] = self.with_metadata(dict(events[-1]), assembly.metadata, follower.recovery.count)
+            await self._pass_on(events)
+        if self.options["failOnTaskFailure"] and (error := task_failure(assembly)):
+            raise error
+        if self._mode == "all":
+            return []
+        answer = answer_json(assembly, self.options["responseFormat"], follower.response)
+        self.with_metadata(answer, assembly.metadata, follower.recovery.count)
+        return [as_item(answer, self._collected if self._mode == "collect" else None)]
+
+    async def _pass_on_events(self, *, hold_last: bool = True) -> None:
+        follower = self.follower
+        if follower and follower.transcript:
+            await self._pass_on(follower.transcript.take(hold_last=hold_last and follower.assembly.at_rest))
+
+    async def _pass_on(self, events: list[Json]) -> None:
+        if not events:
+            return
+        if self.context.watch:
+            copies = events if self._mode == "final" else map(dict, events)
+            await self.context.watch(list(map(as_item, copies)))
+        if self._mode == "all":
+            await self.context.emit(list(map(as_item, events)))
+        elif self._mode == "collect":
+            self._collected += events
+
+    async def task_to_cancel(self) -> str | None:
+        assembly = self.follower and self.follower.assembly
+        return assembly.task_id if assembly and assembly.state not in TERMINAL else None
+
+    async def cancel(self) -> None:
+        if task_id := await self.task_to_cancel():
+            context_id = self.follower.assembly.context_id if self.follower else None
+            await self.agent.ask(lambda dialect: replace(dialect.task("cancel", task_id), context_id=context_id))
+
+    async def close(self) -> None:
+        if self.follower:
+            self.follower.close()
+
+    def explain(self, error: ConnectorError) -> ConnectorError:
+        if not self.follower:
+            return error
+        if error.code == "timeout" and (fault := self.follower.recovery.last_fault):
+            error = amended(error, cause=f"{cause_of(error)}. The last look at the task failed: {cause_of(fault)}")
+        return with_progress(error, self.follower.assembly)

@@ -1,0 +1,5 @@
+"""Runs the operations that a description declares with `routing`."""
+
+from connector.nodes.declarative.call import RoutedCall
+
+__all__ = ["RoutedCall"]

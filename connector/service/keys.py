@@ -1,9 +1,0 @@
-"""What a handler finds on the application."""
-
-from aiohttp import web
-
-from connector.executor import Executor
-from connector.service.settings import Settings
-
-EXECUTOR = web.AppKey("executor", Executor)
-SETTINGS = web.AppKey("settings", Settings)

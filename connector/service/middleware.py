@@ -1,0 +1,98 @@
+"""The one middleware: it admits a request, records it, and turns whatever goes wrong into the contract's error."""
+
+import asyncio
+from typing import Any
+
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+
+from connector.errors import ConnectorError
+from connector.service import guards
+from connector.service.replies import fail
+from connector.service.settings import Settings
+from connector.service.telemetry.logs import logger
+from connector.service.telemetry.requests import ABANDONED, Telemetry, Visit
+
+
+class Front:
+    def __init__(self, settings: Settings, telemetry: Telemetry) -> None:
+        self._settings = settings
+        self._telemetry = telemetry
+        self._posts: set[asyncio.Task[Any]] = set()
+        self._draining = self._interrupted = False
+
+        @web.middleware
+        async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+            resource = request.match_info.route.resource
+            visit = telemetry.begin(request, "unknown" if resource is None else resource.canonical or "/")
+            try:
+                return await self._answer(request, handler, visit)
+            finally:
+                telemetry.end(visit)
+
+        self.middleware = middleware
+
+    async def _answer(self, request: web.Request, handler: Handler, visit: Visit) -> web.StreamResponse:
+        task = asyncio.current_task()
+        try:
+            guards.admit(request, visit.route, self._settings)
+            if task and not visit.route.startswith(guards.DEMO):
+                self._take_on(request, task)
+            return await handler(request)
+        except (asyncio.CancelledError, ConnectionError):
+            if not self._interrupted:
+                visit.outcome = ABANDONED
+                raise asyncio.CancelledError from None  # aiohttp would log a failed write as an error
+            cause = "The connector was stopped while the request was running"
+            error = ConnectorError("outcome_unknown", cause, "Check on the remote side before you send it again.")
+        except web.HTTPMethodNotAllowed as refusal:
+            visit.outcome = "unsupported"
+            return await _wrong_method(request, refusal)
+        except web.HTTPNotFound:
+            error = ConnectorError("not_found", "There is no such route", "GET /openapi.json lists them all.")
+        except web.HTTPException:
+            raise
+        except Exception as exception:
+            error = exception if isinstance(exception, ConnectorError) else _bug(request, exception, visit)
+        visit.outcome = error.code
+        return await fail(request, error)
+
+    def _take_on(self, request: web.Request, task: asyncio.Task[Any]) -> None:
+        if self._draining:
+            raise ConnectorError("unreachable", "The connector is shutting down", "Call again.")
+        if request.method == hdrs.METH_POST:  # the rest is safe to repeat, so nobody needs to wait for it
+            self._posts.add(task)
+            task.add_done_callback(self._posts.discard)
+
+    async def drain(self) -> None:
+        """Refuses new requests, and waits until the running ones have been answered."""
+        self._draining = True
+        if self._posts:
+            await asyncio.wait(self._posts)
+
+    def interrupt(self) -> None:
+        """Ends the running requests with an error that engines do not repeat, as they would a broken connection."""
+        self._interrupted = True
+        for task in self._posts:
+            task.cancel()
+
+
+FRONT = web.AppKey("front", Front)
+
+
+async def _wrong_method(request: web.Request, refusal: web.HTTPMethodNotAllowed) -> web.StreamResponse:
+    hint = f"Use {' or '.join(sorted(refusal.allowed_methods))}."
+    reply = await fail(request, ConnectorError("unsupported", f"This route does not take {refusal.method}", hint))
+    reply.set_status(refusal.status)
+    reply.headers[hdrs.ALLOW] = refusal.headers[hdrs.ALLOW]
+    return reply
+
+
+def _bug(request: web.Request, exception: Exception, visit: Visit) -> ConnectorError:
+    logger.error("bug", exc_info=exception, extra={"fields": visit.fields()})
+    return ConnectorError(
+        "internal",
+        f"The connector failed with {type(exception).__name__}",
+        "This is a bug: please report it with the log.",
+        retryable=request.method == hdrs.METH_GET,  # nothing says how far a POST had got
+    )

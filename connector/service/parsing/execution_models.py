@@ -1,0 +1,36 @@
+"""What the routes of executions take."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, WithJsonSchema
+
+from connector.service.parsing.models import Body, ExecuteBody
+
+Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
+
+_CALLBACK = {
+    "type": "object",
+    "required": ["url"],
+    "properties": {
+        "url": {"type": "string"},
+        "headers": {"type": "object", "additionalProperties": {"type": "string"}},
+        "secret": {"type": "string", "description": "Signs the callback, as Standard Webhooks describes."},
+    },
+}
+
+
+class ExecutionBody(ExecuteBody):
+    node: str = Field(default="a2a", description="The node's name.")
+    callback: Annotated[
+        Any, WithJsonSchema(_CALLBACK), Field(description="Where to POST the execution when it has ended.")
+    ] = None
+
+
+class WaitQuery(Body):
+    wait: float = Field(default=0, ge=0, le=3600, description="Seconds to wait for the execution to end.")
+
+
+class ListQuery(Body):
+    status: Status | None = Field(default=None, description="Only those in this status.")
+    limit: int = Field(default=50, ge=1, le=1000, description="The size of the page.")
+    before: str | None = Field(default=None, pattern="^[0-9a-f]{32}$", description="The `next` of the page before.")

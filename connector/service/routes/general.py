@@ -1,0 +1,56 @@
+"""The routes that belong to no node: workflows, doctor, OpenAPI and health."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from aiohttp import hdrs, web
+
+from connector.items import item_json
+from connector.service.app_keys import EXECUTOR, SETTINGS
+from connector.service.openapi import build_document
+from connector.service.parsing.bodies import idempotency_key, read_body, read_json
+from connector.service.parsing.models import WorkflowBody
+from connector.service.replies import json_reply
+
+routes = web.RouteTableDef()
+
+
+@routes.post("/v1/workflows/run")
+async def workflow(request: web.Request) -> web.Response:
+    from connector.workflow import run_workflow
+
+    body = await read_body(request, WorkflowBody)
+    result = await _once(
+        request, dict(body), lambda: run_workflow(request.app[EXECUTOR], body.workflow, body.items, body.credentials)
+    )
+    nodes = {name: [item_json(item) for item in items] for name, items in result["nodes"].items()}
+    return json_reply({"items": [item_json(item) for item in result["items"]], "nodes": nodes})
+
+
+@routes.post("/v1/doctor")
+async def doctor(request: web.Request) -> web.Response:
+    values = await read_json(request)
+    parameters = {name: value for name, value in values.items() if name != "credential"}
+    return json_reply(
+        await _once(request, values, lambda: request.app[EXECUTOR].doctor(parameters, values.get("credential")))
+    )
+
+
+@routes.get("/openapi.json")
+async def openapi(request: web.Request) -> web.Response:
+    """Tools that import the document need a whole URL in it, so it names the one that it was fetched from."""
+    settings = request.app[SETTINGS]
+    scheme = "https" if request.headers.get(hdrs.X_FORWARDED_PROTO) == "https" else request.scheme
+    url = f"{scheme}://{request.host}" if request.host.isascii() else "/"
+    return json_reply(build_document(request.app[EXECUTOR].registry, url, token=bool(settings.token)))
+
+
+@routes.get("/healthz")
+async def health(request: web.Request) -> web.Response:
+    return json_reply({"status": "ok"})
+
+
+async def _once(request: web.Request, values: Any, action: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    if key := idempotency_key(request):
+        return await request.app[EXECUTOR].ledger.once(key, [request.path, values], action)
+    return await action()

@@ -1,0 +1,109 @@
+"""The routes under /v1/nodes: descriptions, the flat route and `execute`."""
+
+from typing import Any
+
+from aiohttp import web
+
+from connector.core.jobs import Job
+from connector.errors import ConnectorError, invalid, invalid_all
+from connector.items import Item, flat_json, item_json
+from connector.net.body import Blob
+from connector.service.app_keys import EXECUTOR
+from connector.service.parsing.bodies import Binaries, idempotency_key, read_body, read_fields
+from connector.service.parsing.models import ExecuteBody
+from connector.service.replies import json_reply, stream_items, wants_events
+from node_schema import NodeSchema, Operation, ParameterError
+from node_schema.parameters import OPTIONS, is_unset
+
+routes = web.RouteTableDef()
+
+
+@routes.post("/v1/nodes/{node}/{resource}/{operation}")
+async def flat(request: web.Request) -> web.StreamResponse:
+    executor, path = request.app[EXECUTOR], request.match_info
+    schema = executor.registry.schema(path["node"])
+    operation = _operation(schema, path["resource"], path["operation"])
+    parameters, uploads = await read_fields(request)
+    credential = parameters.pop("credential", None)
+    _select(parameters, operation)
+    item: Item = {"json": {}}
+    if uploads:
+        item["binary"] = uploads
+        _attach(uploads, parameters, operation)
+    job = Job(schema.name, parameters, [item], credential, key=idempotency_key(request))
+    if wants_events(request):
+        return await stream_items(request, executor, job, flat_json)
+    values = [flat_json(one, Blob) for one in await executor.run(job)]
+    return json_reply(values[0] if len(values) == 1 and not _lists(operation, parameters) else values)
+
+
+@routes.post("/v1/nodes/{node}/execute")
+async def execute(request: web.Request) -> web.StreamResponse:
+    executor, schema = request.app[EXECUTOR], _schema(request)
+    job = (await read_body(request, ExecuteBody)).job(schema.name, idempotency_key(request))
+    if wants_events(request):
+        return await stream_items(request, executor, job, item_json)
+    return json_reply({"items": [item_json(item, Blob) for item in await executor.run(job)]})
+
+
+@routes.get("/v1/nodes")
+async def descriptions(request: web.Request) -> web.Response:
+    return json_reply([schema.json for schema in request.app[EXECUTOR].registry.schemas()])
+
+
+@routes.get("/v1/nodes/{node}")
+async def description(request: web.Request) -> web.Response:
+    return json_reply(_schema(request).json)
+
+
+@routes.get("/v1/nodes/{node}/schema")
+async def json_schema(request: web.Request) -> web.Response:
+    return json_reply(_schema(request).json_schema())
+
+
+def _schema(request: web.Request) -> NodeSchema:
+    return request.app[EXECUTOR].registry.schema(request.match_info["node"])
+
+
+def _operation(schema: NodeSchema, resource: str, name: str) -> Operation:
+    try:
+        return schema.operation(resource, name)
+    except ParameterError:
+        known = ", ".join("/".join(pair) for pair in schema.operations)
+        cause = f"The {schema.name} node has no operation {f'{resource}/{name}'!r}"
+        raise ConnectorError("not_found", cause, f"Use one of: {known}.") from None
+
+
+def _select(parameters: dict[str, Any], operation: Operation) -> None:
+    for name, value in (("resource", operation.resource), ("operation", operation.operation)):
+        given, parameters[name] = parameters.get(name), value
+        if given not in (None, "") and str(given).strip().casefold() != value.casefold():
+            raise invalid(name, f"differs from the path's {value}", "Leave it out of the body.")
+
+
+def _attach(uploads: Binaries, parameters: dict[str, Any], operation: Operation) -> None:
+    """Every upload is sent: as the entry of `files` that names it says, or else after those entries."""
+    if "includeFiles" not in operation.form.names:
+        raise invalid("body", f"has files, but {operation} takes none", "Send the values as plain fields.")
+    if is_unset(parameters.get("includeFiles")):
+        parameters["includeFiles"] = True
+    entries = _resolved(operation, parameters).get("files")
+    if entries is None:
+        raise invalid("includeFiles", "is false, but the body has files", "Leave out one or the other.")
+    if entries:
+        named = {entry.get("binaryPropertyName") for entry in entries}
+        parameters["files"] = [*entries, *({"binaryPropertyName": name} for name in uploads if name not in named)]
+
+
+def _lists(operation: Operation, parameters: dict[str, Any]) -> bool:
+    """Whether the reply is an array whatever the count, so that a workflow's next step always sees one shape."""
+    if "streamProcessing" not in operation.option_names:
+        return operation.lists
+    return operation.lists or _resolved(operation, parameters)[OPTIONS].get("streamProcessing") == "all"
+
+
+def _resolved(operation: Operation, parameters: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return operation.resolve(parameters)
+    except ParameterError as error:
+        raise invalid_all(error.problems) from None

@@ -1,0 +1,1 @@
+"""Reads workflow JSON and checks it before anything runs."""

@@ -1,0 +1,1 @@
+"""Runs a checked workflow, node by node."""

@@ -1,0 +1,99 @@
+"""What each node has given so far, where each item came from, and the limits on all of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from connector.errors import ConnectorError, invalid
+from connector.expressions.values import encode
+from connector.items import Item
+from connector.limits import Limits
+from connector.workflow.load.document import Workflow
+
+_ITEMS_IN_ALL = 100
+_BYTES_IN_ALL = 8
+"""How many times a single call's limit a whole run may take, since every node's items are kept."""
+_HOURS_OF_WAITING = 24
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Traced:
+    """An item, its place in the output of the node that gave it, and the items that it was made from."""
+
+    item: Item
+    node: str
+    index: int
+    parents: tuple[Traced, ...] = field(repr=False)
+    input: int = 0
+    """Of the node that takes it."""
+
+    @property
+    def paired_item(self) -> dict[str, int]:
+        return {"item": self.index, "input": self.input} if self.input else {"item": self.index}
+
+    def ancestor(self, node: str) -> Item:
+        found, waiting, seen = {}, [self], {self}
+        for one in waiting:
+            if one.node == node:
+                found[id(one.item)] = one.item
+            else:
+                waiting += [parent for parent in one.parents if parent not in seen]
+                seen.update(one.parents)
+        if len(found) != 1:
+            problem = f"this item comes from {'several items' if found else 'no item'} of the node {node!r}"
+            raise invalid("", problem, "Use .first(), .last() or .all() in place of .item.")
+        return found.popitem()[1]
+
+
+Outputs = list[list[Traced]]
+
+
+class History:
+    def __init__(self, workflow: Workflow, limits: Limits) -> None:
+        self.workflow = workflow
+        self.runs: dict[str, list[Outputs]] = {}
+        self.contexts: dict[str, dict[str, Any]] = {}
+        """What a node tells expressions of its state."""
+        self.writes = 0
+        """How many messages and other writes may have been accepted. After one, the run must not be repeated."""
+        self._limits = limits
+        self._items_left = _ITEMS_IN_ALL * limits.max_items
+        self._seconds_left = _HOURS_OF_WAITING * 3600.0
+        self._bytes_left = _BYTES_IN_ALL * limits.max_bytes
+
+    def runs_of(self, node: str) -> list[Outputs]:
+        if node not in self.workflow.nodes:
+            raise invalid("", f"there is no node {node!r}", "Check the node's name.")
+        return self.runs.get(node, [])
+
+    def items_of(self, node: str) -> list[Item]:
+        return [one.item for outputs in self.runs[node] for output in outputs for one in output]
+
+    def check_run_count(self, node: str) -> None:
+        """The most that a loop over single items needs."""
+        if len(self.runs_of(node)) > self._limits.max_items:
+            cause = f"has run more than {self._limits.max_items} times"
+            raise ConnectorError("too_large", cause, "Look for a loop that never ends, or raise --max-items.")
+
+    def count_items(self, count: int) -> None:
+        self._items_left -= count
+        if self._items_left < 0:
+            cause = f"the run has passed more than {_ITEMS_IN_ALL * self._limits.max_items} items from node to node"
+            raise ConnectorError("too_large", cause, "Look for a loop that never ends, or raise --max-items.")
+
+    def count_waiting(self, seconds: float) -> None:
+        self._seconds_left -= seconds
+        if self._seconds_left < 0:
+            cause = f"the run would wait for more than {_HOURS_OF_WAITING} hours in all"
+            raise ConnectorError("too_large", cause, "Run this workflow in n8n, which keeps a waiting run on disk.")
+
+    def count_size(self, item: Item) -> None:
+        self._limits.check_depth(item["json"], "an item")
+        self.count_bytes(len(encode(item["json"])) + sum(len(one["data"]) for one in item.get("binary", {}).values()))
+
+    def count_bytes(self, size: int) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            cause = f"the run's data is over {_BYTES_IN_ALL * self._limits.max_megabytes:g} MB in all"
+            raise ConnectorError("too_large", cause, "Drop large fields and files early, or raise --max-megabytes.")

@@ -1,0 +1,1 @@
+"""Helpers that several steps use: conditions, field paths and type conversions."""
