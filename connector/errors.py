@@ -88,7 +88,7 @@ def cause_of(error: ConnectorError) -> str:
     return error._cause
 
 
-def amended(error: ConnectorError, *, cause: str | None = None, **fields: Any) -> ConnectorError:
+def copy_error(error: ConnectorError, *, cause: str | None = None, **fields: Any) -> ConnectorError:
     """A copy of the error with some fields changed. Errors are shared between callers, so none is edited in place."""
     changed = copy.copy(error)
     vars(changed).update(fields, _cause=cause or error._cause)

@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from connector.a2a.discovery.cache import Directory, Listing, most_telling
+from connector.a2a.discovery.cache import AgentCache, AgentInfo, most_telling
 from connector.a2a.discovery.probe import Prober
 from connector.a2a.discovery.target import Target
 from connector.a2a.exchange import Exchange, event_in
@@ -39,11 +39,11 @@ class Agent:
         "target",
     )
 
-    listing: Listing
+    listing: AgentInfo
     route: Route
     """Both are there once `connect` has run."""
 
-    def __init__(self, directory: Directory, target: Target, access: Access, extensions: list[str]) -> None:
+    def __init__(self, directory: AgentCache, target: Target, access: Access, extensions: list[str]) -> None:
         self.directory = directory
         self.target = target
         self.exchange = Exchange(directory.bindings, access, extensions)
@@ -65,7 +65,7 @@ class Agent:
         if not self.recall():
             self._use(await self.directory.look_up(self._key, self.target, self.exchange))
 
-    def _use(self, listing: Listing) -> None:
+    def _use(self, listing: AgentInfo) -> None:
         self.listing, self.route, self.connected = listing, listing.route, True
         if listing.card and listing.card.key_place:
             self.exchange.access.key_place = listing.card.key_place

@@ -15,7 +15,7 @@ from connector.a2a.wire.reading import read_event, without_data_wrappers
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
 from connector.net.faults import Fault, connection_lost
-from connector.net.urls import shown
+from connector.net.urls import display_url
 
 Heard = tuple[Event, Json]
 """An event, and the response that it came in."""
@@ -69,7 +69,7 @@ class Events:
         """The error for a reply that ended without one event."""
         if self._passed_over and ("jsonrpc" in self._passed_over or self._route.binding != "jsonrpc"):
             return nonsense("neither a task nor a message", self._passed_over.get("result"))
-        return connection_lost(shown(self._route.url), "the reply ended with no task or message in it")
+        return connection_lost(display_url(self._route.url), "the reply ended with no task or message in it")
 
 
 def _join_onto(event: Event, following: Iterable[Json]) -> int:

@@ -8,7 +8,7 @@ import click
 
 from connector.api.keywords import DURATIONS, KEYWORDS
 from connector.cli.running import Flags
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from node_schema import load_builtin
 from node_schema.parameters import OPTIONS
 from node_schema.values import Json, is_list
@@ -30,7 +30,7 @@ class NodeCommand(click.Command):
                     cause = cause.replace(f"{problem['path']}: ", f"{self._place(problem['path'])}: ")
             # A hint that names another operation is for `call`, which takes the node's own names.
             hint = error.hint if "task.wait" in error.hint else _CAMEL_CASE.sub(self._typed, error.hint)
-            raise amended(error, cause=cause, hint=hint) from None
+            raise copy_error(error, cause=cause, hint=hint) from None
 
     def _place(self, path: str) -> str:
         return re.sub(r"^\w+(?=$|\[)", self._typed, path.removeprefix(f"{OPTIONS}."))

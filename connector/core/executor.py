@@ -9,8 +9,8 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from connector.core.idempotency import Ledger, Record
-from connector.core.jobs import Job, Outcome, cancel_quietly, failure, together
-from connector.errors import ConnectorError, amended, cause_of, error_json, invalid, invalid_all
+from connector.core.jobs import Job, Outcome, cancel_quietly, failure, run_workers
+from connector.errors import ConnectorError, cause_of, copy_error, error_json, invalid, invalid_all
 from connector.items import Item
 from connector.limits import Limits
 from connector.net.auth.credentials import Credentials
@@ -208,7 +208,7 @@ class Executor:
                 elif outcome.error and emit:
                     await emit([failed_item(outcome.error, index)])
 
-        await together(work, min(job.concurrency, len(calls)))
+        await run_workers(work, min(job.concurrency, len(calls)))
         return outcomes
 
     async def _keyed(self, job: Job, call: Call, record: Record, index: int, emit: Emit | None) -> Outcome:
@@ -286,7 +286,7 @@ def gather(job: Job, outcomes: list[Outcome | None], *, with_items: bool = True)
             first_error = first_error or _of_item(outcome.error, index, job)
     if first_error:
         anything_sent = any(outcome and outcome.sent for outcome in outcomes)
-        raise amended(first_error, items=items, retryable=first_error.retryable and not anything_sent)
+        raise copy_error(first_error, items=items, retryable=first_error.retryable and not anything_sent)
     return items
 
 
@@ -300,4 +300,4 @@ def _outlet(call: Call) -> _Outlet:
 
 
 def _of_item(error: ConnectorError, index: int, job: Job) -> ConnectorError:
-    return amended(error, cause=f"Item {index}: {cause_of(error)}") if len(job.items) > 1 else error
+    return copy_error(error, cause=f"Item {index}: {cause_of(error)}") if len(job.items) > 1 else error

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from connector.items import Item
-from connector.net.redaction import hidden
+from connector.net.redaction import redact
 from connector.nodes.base import Call, Emit, Handle
 
 logger = logging.getLogger("connector")
@@ -52,7 +52,7 @@ class Outcome:
     """Where to pick the call up again; only kept for a job with a key."""
 
 
-def together(work: Callable[[], Awaitable[None]], count: int) -> Awaitable[None]:
+def run_workers(work: Callable[[], Awaitable[None]], count: int) -> Awaitable[None]:
     """Runs that many copies, and raises the first exception as it is. A lone one needs no task of its own."""
     return work() if count == 1 else _in_tasks(work, count)
 
@@ -83,7 +83,7 @@ def failure(call: Call, exception: Exception) -> ConnectorError:
         cause = f"The connector failed with {type(exception).__name__}"
         error = ConnectorError("internal", cause, "This is a bug: please report it with the log.", retryable=True)
     error = call.explain(error)
-    return _redacted(amended(error, retryable=error.retryable and not call.sent), call.secrets())
+    return _redacted(copy_error(error, retryable=error.retryable and not call.sent), call.secrets())
 
 
 async def cancel_quietly(call: Call) -> None:
@@ -97,7 +97,7 @@ async def cancel_quietly(call: Call) -> None:
 
 def _redacted(error: ConnectorError, secrets: Iterable[str]) -> ConnectorError:
     """A plain ConnectorError, whatever the kind of the original."""
-    cause, hint, partial_text, details = hidden(
+    cause, hint, partial_text, details = redact(
         [cause_of(error), error.hint, error.partial_text, error.details], secrets
     )
     return ConnectorError(

@@ -17,7 +17,7 @@ from connector.items import decode_base64
 from connector.net.auth.access import Access, checked_header
 from connector.net.faults import Fault
 from connector.net.http import Network
-from connector.net.urls import parse_url, shown
+from connector.net.urls import display_url, parse_url
 
 _KEYS = ("url", "headers", "secret")
 _OUR_HEADERS = frozenset({"content-type", "webhook-id", "webhook-timestamp", "webhook-signature"})
@@ -100,7 +100,7 @@ async def post(network: Network, callback: Json, execution: Json) -> str | None:
     except TimeoutError:
         return f"The receiver did not answer in {_ATTEMPT_SECONDS} s"
     except ConnectorError as error:
-        return cause_of(error).replace(shown(url), str(url.origin()))
+        return cause_of(error).replace(display_url(url), str(url.origin()))
     reply.close()
     return None if 200 <= reply.status < 300 else f"The receiver answered HTTP {reply.status}"
 

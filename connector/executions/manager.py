@@ -18,7 +18,7 @@ from connector.executions.stored import Json
 from connector.executions.worker.service import Worker
 from connector.net.http import TRACE_HEADERS
 from connector.store.database import Database
-from connector.store.encryption import KEY_VARIABLE, Vault
+from connector.store.encryption import KEY_VARIABLE, Cipher
 from connector.store.folder import Folder
 
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -27,7 +27,7 @@ _CANCEL_WAIT_SECONDS = 12
 
 
 class Executions:
-    def __init__(self, executor: Executor, database: Database, vault: Vault, worker: Worker) -> None:
+    def __init__(self, executor: Executor, database: Database, vault: Cipher, worker: Worker) -> None:
         self._executor = executor
         self._attempt = database.attempt
         self._vault = vault
@@ -98,12 +98,12 @@ async def open_executions(executor: Executor, config: Config) -> AsyncIterator[E
         database.close()
 
 
-def _vault(config: Config, folder: Folder, stored_check: str | None) -> Vault:
+def _vault(config: Config, folder: Folder, stored_check: str | None) -> Cipher:
     """A key is made only for a new database, and one that does not fit is refused before any work is touched."""
     if not (config.encryption_key or stored_check or folder.key.exists()):
         folder.make_key()
     key = config.encryption_key or folder.read_key()
-    vault = None if key is None else Vault(key, KEY_VARIABLE if config.encryption_key else str(folder.key))
+    vault = None if key is None else Cipher(key, KEY_VARIABLE if config.encryption_key else str(folder.key))
     if vault is None or stored_check not in (None, vault.digest("check")):
         raise ConnectorError(
             "conflict",

@@ -16,7 +16,7 @@ from connector.executions import stored
 from connector.executions.stored import Json
 from connector.executions.worker.engine import Engine
 from connector.store.database import FAILURES, Database
-from connector.store.encryption import Vault
+from connector.store.encryption import Cipher
 from connector.store.tables import executions
 
 _row = executions.c
@@ -38,7 +38,7 @@ class Delivery:
 
 
 class Records:
-    def __init__(self, database: Database, engine: Engine, vault: Vault) -> None:
+    def __init__(self, database: Database, engine: Engine, vault: Cipher) -> None:
         self._database = database
         self._begin = database.engine.begin
         self._engine = engine

@@ -12,7 +12,7 @@ _THREADS = 64  # a lookup cannot be interrupted, and an event loop has only a fe
 _KEEP_SECONDS = 1
 
 
-class Lookups:
+class DnsCache:
     """Calls to one name share a lookup, and so a thread."""
 
     def __init__(self) -> None:

@@ -19,12 +19,12 @@ from connector.limits import Limits
 from connector.net import faults, resolver
 from connector.net.auth.access import Access
 from connector.net.auth.oauth import Tokens
-from connector.net.dns import Lookups
+from connector.net.dns import DnsCache
 from connector.net.egress import Policy, parse_address
 from connector.net.faults import Fault
 from connector.net.resolver import Guard
 from connector.net.tls import ssl_context
-from connector.net.urls import http_url, shown
+from connector.net.urls import display_url, http_url
 
 TRACE_HEADERS: ContextVar[Mapping[str, str] | None] = ContextVar("trace_headers", default=None)
 """`traceparent` and its like, added to every request made in this context."""
@@ -64,7 +64,7 @@ class Reply:
             chunk = await self._response.content.readany()
         except _BROKEN as error:
             self.close()
-            raise faults.connection_lost(shown(self.url), _reason(error)) from None
+            raise faults.connection_lost(display_url(self.url), _reason(error)) from None
         self.room -= len(chunk)
         self._flooded = len(chunk) > _FLOOD_BYTES
         if self.room < 0:
@@ -83,11 +83,11 @@ class Reply:
             self.close()
 
     def parse_json(self, body: bytes) -> Any:
-        return self._limits.parse_json(body, f"The reply from {shown(self.url)}")
+        return self._limits.parse_json(body, f"The reply from {display_url(self.url)}")
 
     async def fault(self) -> Fault:
         """The error for this reply's status, with the body's own words."""
-        return faults.status_fault(shown(self.url), self.status, self.headers, await self.read())
+        return faults.status_fault(display_url(self.url), self.status, self.headers, await self.read())
 
     def close(self) -> None:
         """A connection whose reply was read to its end has already gone back to the pool."""
@@ -96,7 +96,7 @@ class Reply:
 
     def _too_large(self) -> ConnectorError:
         self.close()
-        return self._limits.too_large(f"The reply from {shown(self.url)}")
+        return self._limits.too_large(f"The reply from {display_url(self.url)}")
 
 
 class Network:
@@ -106,7 +106,7 @@ class Network:
         self.limits = limits or Limits()
         self._policy = policy or Policy()
         self._tokens = Tokens(self)
-        self._lookups = Lookups()
+        self._lookups = DnsCache()
         self._proxies = urllib.request.getproxies_environment()
         self._guards: dict[bool, Guard] = {}
         self._sessions: dict[Guard | None, aiohttp.ClientSession] = {}
@@ -185,7 +185,7 @@ class Network:
                 allow_redirects=False,
             )
         except _BROKEN as error:
-            raise _translated(error, shown(url)) from None
+            raise _translated(error, display_url(url)) from None
         return Reply(response, url, self.limits)
 
     async def addresses(self, host: str, access: Access) -> list[str]:

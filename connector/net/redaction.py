@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 _SHORTEST_SECRET = 4  # hiding anything shorter would shred the message and protect nothing
 
 
-def hidden(value: Any, secrets: Iterable[str]) -> Any:
+def redact(value: Any, secrets: Iterable[str]) -> Any:
     """A copy of the JSON value without the secrets, whether they are written plainly or as in a URL, JSON or HTML."""
     spellings = {one for secret in secrets if len(secret) >= _SHORTEST_SECRET for one in _spellings(secret)}
     return _hidden(value, sorted(spellings, key=len, reverse=True))

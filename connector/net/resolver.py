@@ -6,7 +6,7 @@ from functools import lru_cache
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from connector.errors import ConnectorError
-from connector.net.dns import Lookups
+from connector.net.dns import DnsCache
 from connector.net.egress import Address, Policy, parse_address
 
 _NUMERIC = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
@@ -27,7 +27,7 @@ def is_this_machine(address: Address) -> bool:
 class Guard(AbstractResolver):
     """With `remote_only`, it also refuses this machine: for targets that a remote card or redirect chose."""
 
-    def __init__(self, policy: Policy, lookups: Lookups, *, remote_only: bool) -> None:
+    def __init__(self, policy: Policy, lookups: DnsCache, *, remote_only: bool) -> None:
         self._policy = policy
         self._lookups = lookups
         self._remote_only = remote_only

@@ -61,7 +61,7 @@ def origin_of(url: URL) -> Origin:
     return url.scheme, url.raw_host or "", url.port or 0
 
 
-def shown(url: URL) -> str:
+def display_url(url: URL) -> str:
     """The URL for an error or a report, without the parts that can hold a secret."""
     return str(url.with_user(None).with_query(None))
 

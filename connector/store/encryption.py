@@ -13,7 +13,7 @@ KEY_VARIABLE = "A2A_CONNECTOR_ENCRYPTION_KEY"
 _SHORTEST_KEY = 32
 
 
-class Vault:
+class Cipher:
     def __init__(self, key: str, source: str = KEY_VARIABLE) -> None:
         self._key = key.strip().encode(errors="surrogateescape")
         if len(self._key) < _SHORTEST_KEY:

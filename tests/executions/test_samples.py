@@ -12,7 +12,7 @@ import pytest
 from cryptography.fernet import Fernet
 from standardwebhooks import Webhook
 
-from connector.store.encryption import Vault
+from connector.store.encryption import Cipher
 from connector.store.tables import FORMAT
 from tests.executions.sample import SAMPLES, TOKEN, sample_agent
 from tests.executions.support import EXECUTIONS, KEY, look, message, texts_of
@@ -68,4 +68,4 @@ async def test_work_in_flight_goes_on(version, tmp_path, receiver):
 
 
 def test_a_push_url_that_an_agent_holds_stays_valid():
-    assert Vault(KEY).push_target("0" * 32 + "-3-bd87e2402bd85d7fdd4da456faef2583") == ("0" * 32, 3)
+    assert Cipher(KEY).push_target("0" * 32 + "-3-bd87e2402bd85d7fdd4da456faef2583") == ("0" * 32, 3)

@@ -3,7 +3,7 @@
 import pytest
 
 from connector.net.faults import status_fault
-from connector.net.redaction import hidden
+from connector.net.redaction import redact
 
 
 def test_an_error_that_is_nested_without_end_is_still_quoted():
@@ -22,4 +22,4 @@ def test_a_retry_after_that_makes_no_sense_is_ignored(header):
     ["a/b+c&d=", "a%2Fb%2Bc%26d%3D", "a/b+c&amp;d=", r"a\/b+c&d=", r"a/b\u002Bc&d=", r"a/b+c&d\u003d"],
 )
 def test_a_secret_is_hidden_as_servers_escape_it(echo):
-    assert hidden(f"Bad key {echo}.", ["a/b+c&d="]) == "Bad key [redacted]."
+    assert redact(f"Bad key {echo}.", ["a/b+c&d="]) == "Bad key [redacted]."

@@ -1,6 +1,6 @@
 """Folds events and snapshots, in whatever order they come, into this turn's answer. Pure."""
 
-from connector.a2a.answer.previous_turn import Earlier
+from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.answer.sources import Artifacts, Series
 from connector.a2a.model import (
     AT_REST,
@@ -23,7 +23,7 @@ class Assembly:
     """`message_id` is the message that began the turn, and `earlier` the task as it stood before it."""
 
     def __init__(
-        self, text_source: str = "auto", message_id: str | None = None, earlier: Earlier | None = None
+        self, text_source: str = "auto", message_id: str | None = None, earlier: PreviousTurn | None = None
     ) -> None:
         self.task_id: str | None = None
         self.context_id: str | None = None

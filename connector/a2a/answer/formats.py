@@ -20,7 +20,7 @@ from connector.a2a.model import (
     Task,
 )
 from connector.a2a.wire.reading import joined
-from connector.errors import ConnectorError, amended
+from connector.errors import ConnectorError, copy_error
 from connector.items import Item, binary_name, guess_mime_type
 from connector.net.faults import excerpt
 
@@ -141,7 +141,7 @@ def with_progress(error: ConnectorError, assembly: Assembly) -> ConnectorError:
     hint = error.hint
     if error.code == "timeout" and assembly.task_id:
         hint = f"The task may still be running: pick it up with task.wait and taskId {excerpt(assembly.task_id)}."
-    return amended(
+    return copy_error(
         error,
         hint=hint,
         task_id=assembly.task_id or error.task_id,

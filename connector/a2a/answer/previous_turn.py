@@ -13,7 +13,7 @@ from connector.a2a.model import INTERRUPTED, Content, Json, Message, Status, Tas
 
 
 @dataclass(slots=True)
-class Earlier:
+class PreviousTurn:
     """Holds digests, so that it is small enough to store with a background execution."""
 
     status: str
@@ -28,7 +28,7 @@ class Earlier:
     """The artifacts themselves, in case the stream appends to one. Not stored, since a stream is not either."""
 
     @classmethod
-    def of(cls, task: Task) -> Earlier:
+    def of(cls, task: Task) -> PreviousTurn:
         status = task.status
         said = [_message_digest(message) for message in task.history if message.from_agent]
         last = _message_digest(status.message) if status.message and status.message.from_agent else None

@@ -12,7 +12,7 @@ from connector.a2a.wire.writing import Request
 from connector.limits import Limits
 from connector.net.faults import Fault, remote_words, status_fault
 from connector.net.http import Reply
-from connector.net.urls import shown
+from connector.net.urls import display_url
 
 STREAMING = ("stream", "subscribe")
 _BATCH_BYTES = 12_000  # so few events live at once that they stay in the cache, and never wake the garbage collector
@@ -76,7 +76,7 @@ def _an_object(values: list[Any]) -> Json | None:
 async def refusal(reply: Reply, limits: Limits) -> Fault:
     """For a status other than 2xx. The body may still hold a protocol error, which says more than the status."""
     body = await reply.read()
-    fault = status_fault(shown(reply.url), reply.status, reply.headers, body)
+    fault = status_fault(display_url(reply.url), reply.status, reply.headers, body)
     said = await first_object(body, limits)
     if said is None or (fault.transient and not fault.accepted):
         return fault

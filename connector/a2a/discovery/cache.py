@@ -17,7 +17,7 @@ from connector.errors import ConnectorError
 from connector.net.cache import SharedCache
 from connector.net.faults import is_connect_failure
 from connector.net.http import Network
-from connector.net.urls import shown
+from connector.net.urls import display_url
 
 _AGENTS = 1024
 _KEEP_SECONDS = 300
@@ -25,7 +25,7 @@ _POLLS_AT_ONCE = 32
 
 
 @dataclass(slots=True)
-class Listing:
+class AgentInfo:
     card: Card | None
     candidates: list[Candidate]
     route: Route
@@ -33,26 +33,26 @@ class Listing:
     refuses_streams: bool = False
 
 
-class Directory:
+class AgentCache:
     def __init__(self, network: Network) -> None:
         self.network = network
         self.bindings = Bindings(network)
-        self.listings: SharedCache[Listing] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
+        self.listings: SharedCache[AgentInfo] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
         self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
 
     def turn_to_poll(self, target: Target) -> asyncio.Semaphore:
         """After a restart thousands of background calls poll at once, and each would open its own connection."""
         return self._polls.setdefault(target, asyncio.Semaphore(_POLLS_AT_ONCE))
 
-    async def look_up(self, key: Hashable, target: Target, exchange: Exchange) -> Listing:
-        async def fetch() -> Listing:
+    async def look_up(self, key: Hashable, target: Target, exchange: Exchange) -> AgentInfo:
+        async def fetch() -> AgentInfo:
             found = Discovery() if target.is_pinned else await discover(self.network, target, exchange.access)
             return await plan(target, found, exchange, Prober(exchange))
 
         return await self.listings.get(key, fetch)
 
 
-async def plan(target: Target, found: Discovery, exchange: Exchange, prober: Prober) -> Listing:
+async def plan(target: Target, found: Discovery, exchange: Exchange, prober: Prober) -> AgentInfo:
     """Takes the first candidate that a probe, where one is needed, does not rule out."""
     card, access = found.card, exchange.access
     if not card and not target.endpoint and found.obstacles and is_connect_failure(found.obstacles[-1]):
@@ -64,7 +64,7 @@ async def plan(target: Target, found: Discovery, exchange: Exchange, prober: Pro
     for candidate in places:
         try:
             if route := await prober.route_to(candidate):
-                return Listing(card, places, _labelled(route, candidate, card))
+                return AgentInfo(card, places, _labelled(route, candidate, card))
         except ConnectorError as error:
             obstacles.append(error)
     raise most_telling(obstacles + found.obstacles or [no_agent(target, prober)])
@@ -84,7 +84,7 @@ def most_telling(errors: list[ConnectorError]) -> ConnectorError:
 
 def no_agent(target: Target, prober: Prober) -> ConnectorError:
     words = next((seen.words for seen in prober.seen.values() if isinstance(seen, Sighting)), "")
-    url = shown(target.endpoint or target.url)
+    url = display_url(target.endpoint or target.url)
     return ConnectorError(
         "invalid_response" if "not JSON" in words else "remote_error",
         f"No A2A agent was found at {url}. {words.replace(f'{url} answered', 'It answered', 1)}",

@@ -12,7 +12,7 @@ from connector.a2a.discovery.probe import Sighting
 from connector.a2a.model import Json
 from connector.a2a.route import Route
 from connector.errors import ConnectorError, cause_of
-from connector.net.urls import shown
+from connector.net.urls import display_url
 
 
 @dataclass(slots=True)
@@ -27,8 +27,8 @@ class Findings:
 def report(findings: Findings) -> Json:
     card, route = findings.discovery.card, findings.outcome
     return {
-        "agentUrl": shown(findings.agent_url),
-        "cardUrl": shown(card.served_at) if card else None,
+        "agentUrl": display_url(findings.agent_url),
+        "cardUrl": display_url(card.served_at) if card else None,
         "card": card.json if card else None,
         "claims": _claims(card) if card else None,
         "probes": [_probe(url, binding, seen) for (url, binding), seen in findings.probes.items()],
@@ -45,14 +45,15 @@ def _claims(card: Card) -> Json:
         "streaming": card.streaming,
         "pushNotifications": card.push,
         "interfaces": [
-            {"url": shown(one.url), "binding": one.binding, "protocolVersion": one.version} for one in card.interfaces
+            {"url": display_url(one.url), "binding": one.binding, "protocolVersion": one.version}
+            for one in card.interfaces
         ],
     }
 
 
 def _probe(url: URL, binding: str, seen: Sighting | ConnectorError) -> Json:
     version = seen.version if isinstance(seen, Sighting) else None
-    return {"url": shown(url), "binding": binding, "protocolVersion": version, "result": _words(seen)}
+    return {"url": display_url(url), "binding": binding, "protocolVersion": version, "result": _words(seen)}
 
 
 def _words(seen: Sighting | ConnectorError) -> str:
@@ -66,7 +67,7 @@ def _words(seen: Sighting | ConnectorError) -> str:
 def _use(route: Route, card: Card | None) -> Json:
     streaming = bool(card and card.streaming)
     return {
-        "endpoint": shown(route.url),
+        "endpoint": display_url(route.url),
         "binding": route.binding,
         "protocolVersion": route.version,
         "streaming": streaming,
@@ -100,7 +101,7 @@ def _card_problems(card: Card) -> Iterator[Json]:
 
 def _interface_problems(interface: Interface, card: Card, seen: Sighting | ConnectorError | None) -> Iterator[Json]:
     url, served_at = interface.url, card.served_at
-    named = f"The card's {interface.binding} endpoint {shown(url)}"
+    named = f"The card's {interface.binding} endpoint {display_url(url)}"
     public_url = "Have the agent put its public URL in its card, or set endpointUrl."
     if url.raw_host in ("0.0.0.0", "::") or (names_this_machine(url) and not names_this_machine(served_at)):
         yield _warning(f"{named} is an address that only the agent's own machine can use", public_url)

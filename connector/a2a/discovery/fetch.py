@@ -12,7 +12,7 @@ from connector.errors import ConnectorError
 from connector.net.auth.access import Access
 from connector.net.faults import Fault, is_connect_failure
 from connector.net.http import Network
-from connector.net.urls import shown
+from connector.net.urls import display_url
 
 _HEADERS = {"Accept": "application/json", "A2A-Version": "1.0"}  # some agents hide their 1.0 interfaces without it
 _CARD_SECONDS = 60  # long enough for a server that starts on demand
@@ -35,7 +35,7 @@ async def discover(network: Network, target: Target, access: Access) -> Discover
                 found.card = await fetch_card(network, url, access)
         except TimeoutError:
             if not may_be_endpoint:
-                cause = f"{shown(url)} gave no answer in {_CARD_SECONDS} s"
+                cause = f"{display_url(url)} gave no answer in {_CARD_SECONDS} s"
                 found.obstacles.append(Fault("unreachable", cause, "Check the server's log.", transient=True))
         except ConnectorError as error:
             if _may_hide_a_card(error):
@@ -64,6 +64,6 @@ def no_card(target: Target, found: Discovery) -> ConnectorError:
         return found.obstacles[0]
     return ConnectorError(
         "remote_error",
-        f"No agent card was found at {shown(target.url)}, or under /.well-known/ there",
+        f"No agent card was found at {display_url(target.url)}, or under /.well-known/ there",
         "Check the URL, or give the card's own. An agent with no card can still be sent messages.",
     )

@@ -13,7 +13,7 @@ from connector.a2a.route import Route
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import AgentError
 from connector.a2a.wire.writing import Request
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from connector.net.faults import Fault, is_connect_failure
 
 _KNOWS_THE_METHOD = (errors.TASK_NOT_FOUND, errors.PUSH_NOT_SUPPORTED, errors.UNSUPPORTED_OPERATION)
@@ -54,7 +54,7 @@ class Prober:
             await self._exchange.ask(route, _question(route))
         except ConnectorError as error:
             if error.code == "unreachable" and not is_connect_failure(error):
-                raise amended(error, accepted=False) from None  # it is busy, and a wrong guess would be cached
+                raise copy_error(error, accepted=False) from None  # it is busy, and a wrong guess would be cached
             return bool(error.details == _PYTHON_SDK_NOT_FOUND)
         return False
 
@@ -65,7 +65,7 @@ class Prober:
                 self.seen[url, binding] = await self._look(url, binding, tenant)
             except ConnectorError as error:
                 # Whatever became of the probe, the request that it was made for has not left.
-                self.seen[url, binding] = amended(error, accepted=False) if isinstance(error, Fault) else error
+                self.seen[url, binding] = copy_error(error, accepted=False) if isinstance(error, Fault) else error
         seen = self.seen[url, binding]
         if isinstance(seen, ConnectorError):
             raise seen

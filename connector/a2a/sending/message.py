@@ -7,7 +7,7 @@ from typing import Any
 
 import pybase64
 
-from connector.a2a.answer.previous_turn import Earlier
+from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Draft, Json, Message, Part, SendOptions, Task
 from connector.a2a.route import Route
@@ -25,7 +25,7 @@ class Outgoing:
     options: SendOptions
     custom: Json | None = None
     """Merged over the request's params."""
-    earlier: Earlier | None = None
+    earlier: PreviousTurn | None = None
     made: dict[str, str] = field(default_factory=dict)
     """Ids of our own, for the versions that need them."""
     task_is_new: bool = False
@@ -51,7 +51,7 @@ class Outgoing:
             cause = f"The task is already {task.status.state}, and takes no more messages"
             ids: dict[str, Any] = {"task_id": self.draft.task_id, "context_id": task.context_id}
             raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
-        self.earlier = Earlier.of(task)
+        self.earlier = PreviousTurn.of(task)
         if version == "0.1":
             self.earlier.contents = {}  # each turn counts its artifacts from index 0
         self.draft.context_id = self.draft.context_id or task.context_id
@@ -90,7 +90,7 @@ class Outgoing:
 
     def as_it_was(self, saved: Json) -> Outgoing:
         ids = {"message_id": saved["messageId"], "task_id": saved["givenTaskId"], "context_id": saved["givenContextId"]}
-        earlier = Earlier(**saved["earlier"]) if saved["earlier"] else None
+        earlier = PreviousTurn(**saved["earlier"]) if saved["earlier"] else None
         return replace(self, draft=replace(self.draft, **ids), earlier=earlier, made=dict(saved["made"]))
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from connector.core.executor import Executor, gather
-from connector.core.jobs import Job, Outcome, failure, together
-from connector.errors import ConnectorError, amended
+from connector.core.jobs import Job, Outcome, failure, run_workers
+from connector.errors import ConnectorError, copy_error
 from connector.executions import stored
 from connector.executions.stored import OUTCOME, Json
 from connector.executions.worker.attempt import Attempt, CanceledError, Journal
@@ -48,7 +48,7 @@ class Run:
             return stored.result("succeeded", gather(job, outcomes), claims=journal.claims)
         except ConnectorError as error:
             sent = any(journal.outcomes.get(index, {"sent": True})["sent"] for index in journal.claims)
-            error = amended(error, retryable=error.retryable and not sent)
+            error = copy_error(error, retryable=error.retryable and not sent)
             return stored.result("failed", error.items, error, journal.claims)
 
     async def _open(self, job: Job, journal: Journal) -> list[Call | ConnectorError]:
@@ -56,7 +56,7 @@ class Run:
             return await self._executor.open(job, self._keep, Background())
         except ConnectorError as error:  # a stored credential or a node has gone since the execution was accepted
             finished = [item for _, outcome in sorted(journal.outcomes.items()) for item in outcome["items"]]
-            raise amended(error, items=finished) from None
+            raise copy_error(error, items=finished) from None
 
     async def _keep(self, items: list[Item]) -> None:
         for item in items:
@@ -75,7 +75,7 @@ class Run:
                 if wanted and outcomes[index] is None:
                     outcomes[index] = await self._settle(job, index, call, journal)
 
-        await together(work, min(job.concurrency, len(calls)))
+        await run_workers(work, min(job.concurrency, len(calls)))
         return outcomes
 
     async def _settle(self, job: Job, index: int, call: Call | ConnectorError, journal: Journal) -> Outcome | None:

@@ -24,7 +24,7 @@ from connector.executions.worker.run import Run
 from connector.net.http import TRACE_HEADERS
 from connector.nodes.base import Background
 from connector.store.database import Database, Unavailable
-from connector.store.encryption import Vault
+from connector.store.encryption import Cipher
 
 logger = logging.getLogger("connector")
 
@@ -42,7 +42,7 @@ _BROKEN = ConnectorError(
 
 
 class Worker:
-    def __init__(self, executor: Executor, config: Config, database: Database, vault: Vault) -> None:
+    def __init__(self, executor: Executor, config: Config, database: Database, vault: Cipher) -> None:
         self._executor = executor
         self._config = config
         self._database = database

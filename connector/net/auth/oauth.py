@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote_plus, urlencode
 
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from connector.net.auth.access import Access, basic, latest_tokens
 from connector.net.cache import SharedCache
 from connector.net.faults import Fault, remote_words, status_fault
-from connector.net.redaction import hidden
-from connector.net.urls import parse_url, shown
+from connector.net.redaction import redact
+from connector.net.urls import display_url, parse_url
 
 if TYPE_CHECKING:
     from connector.net.http import Network, Reply
@@ -37,9 +37,9 @@ class Tokens:
         try:
             token = await self._cache.get(key, lambda: self._fetch(access, client))
         except Fault as fault:
-            cause = hidden(cause_of(fault), [_login(client).removeprefix("Basic ")])  # the endpoint may echo it
+            cause = redact(cause_of(fault), [_login(client).removeprefix("Basic ")])  # the endpoint may echo it
             # Whatever became of the token request, the request that needed the token never left.
-            raise amended(fault, cause=cause, accepted=False, status=None) from None
+            raise copy_error(fault, cause=cause, accepted=False, status=None) from None
         if token.value not in access.tokens:
             access.tokens.append(token.value)
         return token.value
@@ -54,7 +54,7 @@ class Tokens:
         if reply.status in (400, 401, 403):
             reply.close()
             reply = await self._post(access, client, form | {"client_id": name, "client_secret": secret}, None)
-        token = _token(f"The token endpoint {shown(reply.url)}", reply, await reply.read())
+        token = _token(f"The token endpoint {display_url(reply.url)}", reply, await reply.read())
         latest_tokens(*client.items()).append(token.value)
         return token
 

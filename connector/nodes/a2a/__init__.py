@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from connector.a2a.discovery.cache import Directory
+from connector.a2a.discovery.cache import AgentCache
 from connector.nodes.a2a import cards, push, tasks
 from connector.nodes.a2a.custom import CustomRequest
 from connector.nodes.a2a.send import Send
 from connector.nodes.base import Call, Context
 
-_OPERATIONS: dict[str, Callable[[Context, Directory], Call]] = {
+_OPERATIONS: dict[str, Callable[[Context, AgentCache], Call]] = {
     "send": Send,
     "sendSubscribe": Send,
     "getAgentCard": cards.GetCard,
@@ -27,10 +27,10 @@ _OPERATIONS: dict[str, Callable[[Context, Directory], Call]] = {
 
 class A2aNode:
     def __init__(self) -> None:
-        self._directory: Directory | None = None
+        self._directory: AgentCache | None = None
 
     def open(self, context: Context) -> Call:
-        self._directory = self._directory or Directory(context.network)
+        self._directory = self._directory or AgentCache(context.network)
         return _OPERATIONS[context.parameters["operation"]](context, self._directory)
 
     async def close(self) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from connector.a2a.agent import Agent
-from connector.a2a.discovery.cache import Directory
+from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.discovery.target import read_target
 from connector.a2a.model import Json
 from connector.a2a.wire.errors import INVALID_REQUEST, rpc_code_of, says_unsupported
@@ -12,11 +12,11 @@ from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError, cause_of, invalid_all
 from connector.items import Item
 from connector.net.auth.access import Access
-from connector.net.urls import shown
+from connector.net.urls import display_url
 from connector.nodes.base import Call, Context, Read
 
 
-def agent_of(context: Context, directory: Directory, binding: str | None = None) -> Agent:
+def agent_of(context: Context, directory: AgentCache, binding: str | None = None) -> Agent:
     options = context.parameters["additionalOptions"]
     target = read_target(
         context.parameters["agentUrl"],
@@ -29,7 +29,7 @@ def agent_of(context: Context, directory: Directory, binding: str | None = None)
 
 
 class AgentCall(Call):
-    def __init__(self, context: Context, directory: Directory, binding: str | None = None) -> None:
+    def __init__(self, context: Context, directory: AgentCache, binding: str | None = None) -> None:
         super().__init__(context)
         self.parameters = context.parameters
         self.agent = agent_of(context, directory, binding)
@@ -54,7 +54,7 @@ class AgentCall(Call):
         if self.options["includeMetadata"]:
             route = self.agent.route
             shaped["metadata"] = {
-                "endpoint": shown(route.url),
+                "endpoint": display_url(route.url),
                 "protocolVersion": route.version,
                 "binding": route.binding,
                 "attempts": self.retry.attempts,

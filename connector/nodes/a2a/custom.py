@@ -1,6 +1,6 @@
 """`agent.customRequest`. The method may do anything, so it is sent like a message: at most once."""
 
-from connector.a2a.discovery.cache import Directory
+from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.model import Json
 from connector.a2a.route import Route
 from connector.a2a.wire.errors import AgentError, nonsense
@@ -12,7 +12,7 @@ from connector.nodes.base import Context
 
 
 class CustomRequest(AgentCall):
-    def __init__(self, context: Context, directory: Directory) -> None:
+    def __init__(self, context: Context, directory: AgentCache) -> None:
         super().__init__(context, directory, binding="jsonrpc")
         if self.options["binding"] not in ("auto", "jsonrpc"):
             problem = "customRequest calls a JSON-RPC method"

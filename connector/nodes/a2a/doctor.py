@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from connector.a2a.discovery.cache import Directory, Listing, most_telling, no_agent, plan
+from connector.a2a.discovery.cache import AgentCache, AgentInfo, most_telling, no_agent, plan
 from connector.a2a.discovery.candidates import Evidence
 from connector.a2a.discovery.diagnosis import Findings, report
 from connector.a2a.discovery.fetch import discover
@@ -11,7 +11,7 @@ from connector.a2a.discovery.probe import Prober
 from connector.a2a.route import Route
 from connector.errors import ConnectorError
 from connector.items import Item
-from connector.net.redaction import hidden
+from connector.net.redaction import redact
 from connector.nodes.a2a.call import AgentRead
 from connector.nodes.base import Context
 
@@ -20,7 +20,7 @@ _MOST_INTERFACES = 16
 
 class Doctor(AgentRead):
     def __init__(self, context: Context) -> None:
-        super().__init__(context, Directory(context.network))
+        super().__init__(context, AgentCache(context.network))
         self._prober = Prober(self.agent.exchange)
 
     async def prepare(self) -> None:
@@ -37,9 +37,9 @@ class Doctor(AgentRead):
         for interface in found.card.interfaces[:_MOST_INTERFACES] if found.card else ():
             with suppress(ConnectorError):  # the prober keeps it for the report
                 await self._prober.sight(interface.url, interface.binding, interface.tenant)
-        return [{"json": hidden(report(Findings(target.url, found, self._prober.seen, outcome)), self.secrets())}]
+        return [{"json": redact(report(Findings(target.url, found, self._prober.seen, outcome)), self.secrets())}]
 
-    async def _working_route(self, listing: Listing) -> Route:
+    async def _working_route(self, listing: AgentInfo) -> Route:
         """Where a message would end up, after any fallback."""
         obstacles = []
         for candidate in listing.candidates:

@@ -6,17 +6,17 @@ from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.deltas import Transcript
 from connector.a2a.answer.formats import answer_json, as_item, task_failure, with_progress
 from connector.a2a.answer.recovery import Recovery
-from connector.a2a.discovery.cache import Directory
+from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.follow import Follower
 from connector.a2a.model import TERMINAL, Json
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from connector.items import Item
 from connector.nodes.a2a.call import AgentCall
 from connector.nodes.base import Context
 
 
 class Turn(AgentCall):
-    def __init__(self, context: Context, directory: Directory) -> None:
+    def __init__(self, context: Context, directory: AgentCache) -> None:
         super().__init__(context, directory)
         self.follower: Follower | None = None
         self._mode = self.options.get("streamProcessing", "final")
@@ -97,5 +97,5 @@ class Turn(AgentCall):
         if not self.follower:
             return error
         if error.code == "timeout" and (fault := self.follower.recovery.last_fault):
-            error = amended(error, cause=f"{cause_of(error)}. The last look at the task failed: {cause_of(fault)}")
+            error = copy_error(error, cause=f"{cause_of(error)}. The last look at the task failed: {cause_of(fault)}")
         return with_progress(error, self.follower.assembly)

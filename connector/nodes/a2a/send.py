@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.discovery.cache import Directory
+from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.follow import Follower
 from connector.a2a.model import Json, Message, SendOptions
 from connector.a2a.sending.delivery import SEARCH_PAUSES, Delivery, Receipt
@@ -12,7 +12,7 @@ from connector.a2a.sending.message import START_ANEW, Outgoing
 from connector.a2a.sending.search import search
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import AgentError, rpc_code_of
-from connector.errors import ConnectorError, amended, invalid
+from connector.errors import ConnectorError, copy_error, invalid
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.a2a.following import Turn
@@ -24,7 +24,7 @@ _MAY_MEAN_FINISHED = (errors.UNSUPPORTED_OPERATION, errors.INVALID_PARAMS, error
 
 
 class Send(Turn):
-    def __init__(self, context: Context, directory: Directory) -> None:
+    def __init__(self, context: Context, directory: AgentCache) -> None:
         super().__init__(context, directory)
         options, custom = self.options, self.parameters["customParameters"]
         if custom is not None and not isinstance(custom, dict):
@@ -157,7 +157,7 @@ class Send(Turn):
             return super().explain(error)
         outgoing, version = self._outgoing, self.agent.route.version
         if outgoing.draft.task_id and not outgoing.earlier and rpc_code_of(error) in _MAY_MEAN_FINISHED:
-            return amended(error, hint=f"The task may have ended. {START_ANEW}")
+            return copy_error(error, hint=f"The task may have ended. {START_ANEW}")
         if not self.sent:
             return error
-        return amended(error, task_id=outgoing.task_id(version), context_id=outgoing.context_id(version))
+        return copy_error(error, task_id=outgoing.task_id(version), context_id=outgoing.context_id(version))

@@ -9,7 +9,7 @@ from connector.a2a.model import TERMINAL, Json, Task
 from connector.a2a.wire.errors import NOT_CANCELABLE, AgentError, nonsense, says_no_such_task
 from connector.a2a.wire.reading import objects
 from connector.a2a.wire.writing import Dialect, Request
-from connector.errors import ConnectorError, amended
+from connector.errors import ConnectorError, copy_error
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.a2a.call import AgentRead
@@ -32,7 +32,7 @@ class _TaskRead(AgentRead):
         return self.agent.task_in(response.get("result")), response
 
     def explain(self, error: ConnectorError) -> ConnectorError:
-        return amended(error, task_id=self.parameters.get("taskId"))
+        return copy_error(error, task_id=self.parameters.get("taskId"))
 
 
 class Get(_TaskRead):

@@ -5,7 +5,7 @@ from typing import Any
 
 from yarl import URL
 
-from connector.errors import ConnectorError, amended, invalid
+from connector.errors import ConnectorError, copy_error, invalid
 from connector.net.auth.access import Access
 from connector.net.faults import Fault, excerpt
 from connector.net.grpc.client import Client, Method, Rpc
@@ -68,7 +68,7 @@ class Broker:
         try:
             reply = await rpc.read()
         except Fault as fault:
-            raise amended(fault, hint=_HINTS.get(str(status_of(fault)), fault.hint)) from None
+            raise copy_error(fault, hint=_HINTS.get(str(status_of(fault)), fault.hint)) from None
         if reply is None:
             raise Fault("unreachable", f"{self.name} ended the subscription", "Check the broker's log.", transient=True)
         return reply

@@ -7,14 +7,14 @@ look, and a task at rest is given time for its artifacts.
 from collections.abc import Collection
 
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.answer.previous_turn import Earlier
+from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.model import Status, Task
 
 _STORE_LAG_SECONDS = 0.05
 
 
 class Progress:
-    def __init__(self, message_id: str, earlier: Earlier | None, text_source: str, artifact_wait: float) -> None:
+    def __init__(self, message_id: str, earlier: PreviousTurn | None, text_source: str, artifact_wait: float) -> None:
         self.assembly = Assembly(text_source)
         """Of the latest snapshot."""
         self._message_id = message_id

@@ -8,12 +8,12 @@ from typing import Any
 
 from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.formats import task_failure, with_progress
-from connector.a2a.answer.previous_turn import Earlier
+from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Task
 from connector.a2a.sending.message import START_ANEW
 from connector.a2a.wire.reading import is_user_role
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.agenthub import schema, wire
@@ -60,7 +60,7 @@ class _Send(PublishMessage):
         try:
             await self.listen()
         except Fault as fault:
-            raise amended(fault, accepted=False) from None  # at most a probe has left
+            raise copy_error(fault, accepted=False) from None  # at most a probe has left
         return await super().publish(request)
 
     async def pause(self, seconds: float) -> None:
@@ -85,9 +85,9 @@ class _Send(PublishMessage):
         if not self.sent:
             return error
         if error.code == "timeout" and self.last_fault:
-            error = amended(error, cause=f"{cause_of(error)}. Meanwhile: {cause_of(self.last_fault)}")
+            error = copy_error(error, cause=f"{cause_of(error)}. Meanwhile: {cause_of(self.last_fault)}")
         hint = self.timeout_hint() if error.code == "timeout" else error.hint
-        return amended(error, hint=hint, task_id=self.draft.task_id, context_id=self.draft.context_id)
+        return copy_error(error, hint=hint, task_id=self.draft.task_id, context_id=self.draft.context_id)
 
     async def close(self) -> None:
         if subscription := self._subscription:
@@ -137,7 +137,7 @@ class SendTask(_Send):
         self._published = False
         self._begin(None)
 
-    def _begin(self, earlier: Earlier | None) -> None:
+    def _begin(self, earlier: PreviousTurn | None) -> None:
         self._earlier, wait = earlier, self.options["artifactWait"] / 1000
         self._progress = Progress(self.draft.message_id, earlier, self.options["textSource"], wait)
 
@@ -164,7 +164,7 @@ class SendTask(_Send):
                 ids: dict[str, Any] = {"task_id": self._task_id, "context_id": task.context_id}
                 raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
             self.draft.context_id = self.parameters["sessionId"] or task.context_id or self.draft.context_id
-            self._begin(Earlier.of(task))
+            self._begin(PreviousTurn.of(task))
 
     async def _stored(self) -> Task | None:
         try:
@@ -232,7 +232,7 @@ class SendTask(_Send):
         self.retry.sent = True
         self._task_id = self.draft.task_id = handle["taskId"]
         self.draft.message_id, self.draft.context_id = handle["messageId"], handle["contextId"]
-        self._begin(handle["earlier"] and Earlier(**handle["earlier"]))
+        self._begin(handle["earlier"] and PreviousTurn(**handle["earlier"]))
         self._published = handle["published"] or await self._has_arrived()
         if not self._published:
             await super().resume(handle)
@@ -248,4 +248,4 @@ class SendTask(_Send):
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         error = super().explain(error)
-        return amended(with_progress(error, self._progress.assembly), hint=error.hint)
+        return copy_error(with_progress(error, self._progress.assembly), hint=error.hint)

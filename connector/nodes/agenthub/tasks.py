@@ -3,7 +3,7 @@
 from typing import Any
 
 from connector.a2a.answer.assembly import Assembly
-from connector.errors import ConnectorError, amended
+from connector.errors import ConnectorError, copy_error
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.agenthub import schema, wire
@@ -22,7 +22,7 @@ class _TaskRead(BrokerCall, Read):
         return await self.retry.read(lambda: self.broker.task(self.parameters["taskId"]))
 
     def explain(self, error: ConnectorError) -> ConnectorError:
-        return amended(error, task_id=self.parameters.get("taskId"))
+        return copy_error(error, task_id=self.parameters.get("taskId"))
 
 
 class Get(_TaskRead):

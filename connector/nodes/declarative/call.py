@@ -15,7 +15,7 @@ from connector.net.auth.credentials import Credential
 from connector.net.body import json_body
 from connector.net.faults import Fault, remote_words, status_fault
 from connector.net.http import Reply
-from connector.net.urls import origin_of, shown
+from connector.net.urls import display_url, origin_of
 from connector.nodes.base import Call, Context, Handle
 from connector.nodes.declarative.paging import Page, Pager
 from connector.nodes.declarative.plan import plan_of
@@ -135,7 +135,7 @@ def _headers(draft: Draft) -> dict[str, str]:
 
 def _refusal(reply: Reply, content: bytes) -> Fault:
     """The status's fault, with the API's own error object for a workflow to branch on."""
-    fault = status_fault(shown(reply.url), reply.status, reply.headers, content)
+    fault = status_fault(display_url(reply.url), reply.status, reply.headers, content)
     fault.accepted |= reply.status in (302, 303)  # these may say where the result of a write is
     with suppress(orjson.JSONDecodeError):
         fault.details |= {"body": orjson.loads(content[:_LARGEST_QUOTED_REPLY])}
@@ -152,6 +152,7 @@ def _decoded(reply: Reply, content: bytes) -> Any:
         return content.decode(errors="replace")
     raise ConnectorError(
         "invalid_response",
-        f"{shown(reply.url)} answered HTTP {reply.status} with something that is not JSON: {remote_words(content)}",
+        f"{display_url(reply.url)} answered HTTP {reply.status} with something that is not JSON: "
+        f"{remote_words(content)}",
         "Check the base URL. If the request changes something, check on the remote side before you repeat it.",
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from connector.errors import ConnectorError
 from connector.limits import Limits
-from connector.net.urls import shown
+from connector.net.urls import display_url
 from connector.nodes.declarative.plan import Plan, steps_of
 from connector.nodes.declarative.request import Draft
 from node_schema.routing import CursorProperties, OffsetProperties
@@ -97,7 +97,7 @@ class Pager:
 
     def _nonsense(self, problem: str) -> ConnectorError:
         hint = "Check the base URL, and the node's description against the API."
-        return ConnectorError("invalid_response", f"{shown(self.first.url())} {problem}", hint)
+        return ConnectorError("invalid_response", f"{display_url(self.first.url())} {problem}", hint)
 
 
 def _is_link(template: str | None) -> bool:

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 from yarl import URL
 
 from connector.errors import ConnectorError, invalid
-from connector.net.urls import http_url, origin_of, parse_url, shown
+from connector.net.urls import display_url, http_url, origin_of, parse_url
 from node_schema.routing import Request
 from node_schema.templates import Lookup, as_text, parse, render
 
@@ -57,7 +57,7 @@ class Draft:
         current = previous.url()
         target = http_url(link, current)
         if target is None or origin_of(target) != origin_of(current):
-            cause = f"{shown(current)} named a next page that is not on its own origin"
+            cause = f"{display_url(current)} named a next page that is not on its own origin"
             raise ConnectorError("forbidden_target", cause, "Use the base URL by which the server knows itself.")
         return replace(self, path=str(target), query={})
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from connector.errors import ConnectorError, amended, cause_of, invalid
+from connector.errors import ConnectorError, cause_of, copy_error, invalid
 from connector.expressions import Scope
 from connector.expressions.template import is_expression
 from connector.expressions.values import finite, is_nullish, to_number, to_text
@@ -177,7 +177,7 @@ class Current:
         self.give(self.json, self.binary, output)
 
     def blame(self, error: ConnectorError) -> ConnectorError:
-        return amended(error, cause=f"item {self.scope.index}: {cause_of(error)}") if self.turn.input[1:2] else error
+        return copy_error(error, cause=f"item {self.scope.index}: {cause_of(error)}") if self.turn.input[1:2] else error
 
 
 Result = tuple[Current, list[Item], ConnectorError | None]

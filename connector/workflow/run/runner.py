@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from connector.errors import ConnectorError, amended, cause_of
+from connector.errors import ConnectorError, cause_of, copy_error
 from connector.items import Item, read_items
 from connector.workflow.load.document import Node
 from connector.workflow.load.plan import Plan, plan_run
@@ -94,7 +94,7 @@ class _Run:
 
     def _of_node(self, error: ConnectorError, step: Step, turn: Turn) -> ConnectorError:
         """A call's error keeps its code. It is retryable only while no node has sent anything."""
-        return amended(
+        return copy_error(
             error,
             cause=f"Node {turn.node.name!r}: {cause_of(error)}",
             code=error.code if step.calls_out or stops_the_run(error) else "workflow_failed",

@@ -34,9 +34,9 @@ def steps_by_version(node_type: str, registry: Registry) -> dict[float, type[Ste
     """Empty for a type that is not supported."""
     package, _, name = node_type.partition(".")
     if package in _OUR_PACKAGES and name in registry.names:
-        return {registry.schema(name).json["version"]: _classes("connector_node:OurNode")[0]}
+        return {registry.schema(name).json["version"]: _classes("connector_node:ConnectorNode")[0]}
     if node_type in _OLDER_TYPES:
-        kinds = _classes("legacy_node:OlderNode")
+        kinds = _classes("legacy_node:LegacyNode")
     else:
         kinds = _classes(_CORE[name]) if package == "n8n-nodes-base" and name in _CORE else []
     return {version: kind for kind in kinds for version in kind.versions}

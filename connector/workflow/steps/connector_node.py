@@ -19,7 +19,7 @@ _SERVICE_CREDENTIAL = "a2aConnectorApi"
 """How n8n reaches the service. Here there is nothing in between."""
 
 
-class OurNode(Step):
+class ConnectorNode(Step):
     calls_out = True
     job_settings: ClassVar[dict[str, Any]] = {"concurrency": DEFAULT_CONCURRENCY}
 

@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 from connector.errors import ConnectorError, invalid
 from connector.net.auth.credentials import Credential
 from connector.workflow.load.form import Form
-from connector.workflow.steps.connector_node import OurNode
+from connector.workflow.steps.connector_node import ConnectorNode
 from node_schema import NodeSchema, Operation
 from node_schema.parameters import OPTIONS
 
 _CREDENTIAL = "a2aApi"
 
 
-class OlderNode(OurNode):
+class LegacyNode(ConnectorNode):
     job_settings: ClassVar[dict[str, Any]] = {
         "concurrency": 1,
         "legacy": True,

@@ -4,13 +4,13 @@ import asyncio
 from contextlib import closing
 from typing import Any
 
-from connector.errors import ConnectorError, amended, cause_of, error_json
+from connector.errors import ConnectorError, cause_of, copy_error, error_json
 from connector.items import Item
 from connector.net import faults
 from connector.net.faults import Fault
 from connector.net.http import Reply
-from connector.net.redaction import hidden
-from connector.net.urls import shown
+from connector.net.redaction import redact
+from connector.net.urls import display_url
 from connector.workflow.load.form import Form
 from connector.workflow.run.node_run import Current, Turn
 from connector.workflow.steps.base import Step
@@ -70,7 +70,7 @@ class HttpRequest(Step):
             if not _worth_repeating(request, result):
                 break
         if isinstance(result, ConnectorError):
-            return amended(result, cause=hidden(cause_of(result), request.secrets()))
+            return copy_error(result, cause=redact(cause_of(result), request.secrets()))
         return result
 
     async def _attempt(self, current: Current, request: Request) -> _Result:
@@ -79,7 +79,7 @@ class HttpRequest(Step):
         try:
             reply, body = await _exchange(current.turn, request)
             if not 200 <= reply.status < 300 and not self._settings.never_error:
-                raise faults.status_fault(shown(reply.url), reply.status, reply.headers, body)
+                raise faults.status_fault(display_url(reply.url), reply.status, reply.headers, body)
             return items_of(self._settings, current, reply, body)
         except ConnectorError as error:
             history.writes -= not request.is_read and _was_turned_away(error)
@@ -106,7 +106,7 @@ async def _exchange(turn: Turn, request: Request) -> tuple[Reply, bytes]:
                     turn.history.count_bytes(len(chunks[-1]))
         return reply, b"".join(chunks)
     except TimeoutError:
-        cause = f"{shown(request.url)} was silent for {request.seconds:g} s"
+        cause = f"{display_url(request.url)} was silent for {request.seconds:g} s"
         raise ConnectorError("timeout", cause, "Raise the node's timeout option.", retryable=True) from None
 
 

@@ -11,7 +11,7 @@ import orjson
 from connector.errors import ConnectorError
 from connector.items import OCTET_STREAM, Item
 from connector.net.http import Reply
-from connector.net.urls import shown
+from connector.net.urls import display_url
 from connector.workflow.run.node_run import Current
 from connector.workflow.steps.http.settings import Settings
 from connector.workflow.steps.shared.casts import as_item
@@ -74,5 +74,5 @@ def _parsed(text: str, reply: Reply, *, lenient: bool) -> Any:
     except orjson.JSONDecodeError:
         if lenient:
             return {}
-        cause = f"The reply from {shown(reply.url)} is not valid JSON"
+        cause = f"The reply from {display_url(reply.url)} is not valid JSON"
         raise ConnectorError("invalid_response", cause, "Set the response format to Text.") from None
