@@ -70,7 +70,7 @@ async def first_task_id(events):
     raise AssertionError("The stream named no task.")
 
 
-def display_url(events):
+def shown(events):
     """What a screen holds after following the events' `delta` and `reset`."""
     text = ""
     for event in events:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from connector.expressions.engine import require_engine
 from connector.expressions.template import expressions_in, is_expression
+from connector.workflow.fields import MOST_FIELDS
 from connector.workflow.load.document import Node
 from connector.workflow.load.findings import Findings
-from connector.workflow.steps.shared.fields import MOST_FIELDS
 
 if TYPE_CHECKING:
     from connector.core.executor import Executor

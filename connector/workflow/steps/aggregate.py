@@ -4,11 +4,11 @@ from typing import Any
 
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, is_nullish
+from connector.workflow.fields import get_field, names_in, with_field
 from connector.workflow.load.form import Form, Value
 from connector.workflow.run.history import Traced
 from connector.workflow.run.node_run import Current, Turn
 from connector.workflow.steps.base import Step
-from connector.workflow.steps.shared.fields import get_field, names_in, with_field
 
 
 class Aggregate(Step):

@@ -6,11 +6,11 @@ import orjson
 
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, to_json
+from connector.workflow.fields import get_field, names_in
 from connector.workflow.load.form import Form
 from connector.workflow.run.history import Traced
 from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.shared.clashes import Clashes, with_suffix
-from connector.workflow.steps.shared.fields import get_field, names_in
 
 _ENRICHED = {"enrichInput1": 0, "enrichInput2": 1}
 

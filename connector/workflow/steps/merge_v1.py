@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import product, zip_longest
 
 from connector.expressions.values import is_nullish, to_text
+from connector.workflow.fields import get_field
 from connector.workflow.load.form import Form
 from connector.workflow.run.history import Traced
 from connector.workflow.run.node_run import Turn
 from connector.workflow.steps.base import Step
-from connector.workflow.steps.shared.fields import get_field
 
 _BY_KEY = ("mergeByKey", "keepKeyMatches", "removeKeyMatches")
 

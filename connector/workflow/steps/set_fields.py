@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, finite, is_nullish, is_truthy, to_text
+from connector.workflow.fields import get_field, names_in, with_field
 from connector.workflow.load.form import Form, Value
 from connector.workflow.run.node_run import Current
 from connector.workflow.steps.base import EachItem
 from connector.workflow.steps.shared.casts import CASTS, as_number, as_object, as_string, described
-from connector.workflow.steps.shared.fields import get_field, names_in, with_field
 
 
 class _Assignment(NamedTuple):

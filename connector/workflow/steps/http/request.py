@@ -15,11 +15,11 @@ from connector.items import OCTET_STREAM
 from connector.net.auth.access import Access, checked_header
 from connector.net.http import Body
 from connector.net.urls import parse_url
+from connector.workflow.fields import with_field
 from connector.workflow.load.form import Value
 from connector.workflow.run.node_run import Current
 from connector.workflow.steps.http.settings import FORM_TYPE, USUAL_TIMEOUT, Fields, Settings
 from connector.workflow.steps.shared.casts import as_string
-from connector.workflow.steps.shared.fields import with_field
 
 _READS = ("GET", "HEAD", "OPTIONS")
 _METHODS = (*_READS, "DELETE", "PATCH", "POST", "PUT")

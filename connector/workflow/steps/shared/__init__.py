@@ -1,1 +1,1 @@
-"""Helpers that several steps use: conditions, field paths and type conversions."""
+"""Helpers that several steps use: conditions and type conversions."""
