@@ -20,7 +20,7 @@ ENDING = "completed · task task-1 · context context-1"
 
 class Terminal(pyte.Screen):
     @property
-    def display_url(self):
+    def shown(self):
         return "\n".join(line.rstrip() for line in self.display).rstrip().splitlines()
 
 

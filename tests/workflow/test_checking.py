@@ -208,7 +208,7 @@ async def test_a_damaged_workflow_runs_or_gives_our_error(connector, name, rando
         assert all(isinstance(value, dict) for value in json.loads(json.dumps(values(result["items"]))))
 
 
-@pytest.mark.parametrize(("imported", "spared"), [("export", "runner"), ("runner", "export")])
+@pytest.mark.parametrize(("imported", "spared"), [("n8n", "workflow.run.runner"), ("workflow.run.runner", "n8n")])
 def test_the_runner_and_the_export_load_without_each_other(imported, spared):
-    program = f"import sys, connector.workflow.{imported}; print('connector.workflow.{spared}' in sys.modules)"
+    program = f"import sys, connector.{imported}; print('connector.{spared}' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
