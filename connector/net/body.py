@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import orjson
@@ -12,35 +11,9 @@ from aiohttp.abc import AbstractStreamWriter
 from aiohttp.payload import Payload
 
 from connector.errors import invalid
+from connector.net.blob import SLICE_BYTES, Blob
 
-_SLICE = 3 * 128 * 1024  # a multiple of three, so that the encoded slices join without padding
 _MARK = secrets.token_hex(16)  # stands in for a large file while the JSON around it is written
-
-
-class Blob:
-    """Bytes, in memory or in a file, that appear in JSON as base64 text."""
-
-    __slots__ = ("_source", "size")
-
-    def __init__(self, source: bytes | Path) -> None:
-        self._source = source
-        self.size = source.stat().st_size if isinstance(source, Path) else len(source)
-
-    def read(self) -> bytes:
-        return self._source.read_bytes() if isinstance(self._source, Path) else self._source
-
-    def slices(self) -> Iterator[bytes | memoryview]:
-        starts = range(0, self.size, _SLICE)
-        if not isinstance(self._source, Path):
-            view = memoryview(self._source)
-            yield from (view[start : start + _SLICE] for start in starts)
-            return
-        with self._source.open("rb") as file:
-            for start in starts:
-                wanted = min(_SLICE, self.size - start)
-                if len(piece := file.read(wanted)) < wanted:
-                    raise OSError(f"{self._source.name} got shorter while it was being sent")
-                yield piece
 
 
 class SlicedBody(Payload):
@@ -74,7 +47,7 @@ def json_body(value: Any) -> bytes | SlicedBody:
     def encode(blob: object) -> str:
         if not isinstance(blob, Blob):
             raise TypeError
-        if blob.size <= _SLICE:
+        if blob.size <= SLICE_BYTES:
             return pybase64.b64encode_as_string(blob.read())
         large.append(blob)
         return _MARK

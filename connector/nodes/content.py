@@ -8,7 +8,7 @@ from connector.a2a.ids import new_id
 from connector.a2a.model import Draft, Json, Part
 from connector.errors import invalid
 from connector.items import Item, binary_name, decode_base64, guess_mime_type
-from connector.net.body import Blob
+from connector.net.blob import Blob
 
 _AGENT_ROLES = ("assistant", "model")
 

@@ -13,7 +13,7 @@ from connector.a2a.model import TERMINAL, Draft, Json, Message, Part, SendOption
 from connector.a2a.route import Route
 from connector.a2a.wire.writing import Request, Verb
 from connector.errors import ConnectorError
-from connector.net.body import Blob
+from connector.net.blob import Blob
 
 START_ANEW = "To go on with the conversation, leave taskId out and keep contextId: that starts a new task."
 

@@ -12,7 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from connector.errors import invalid
-from connector.net.body import Blob
+from connector.net.blob import Blob
 from connector.net.faults import excerpt
 from node_schema.values import Json
 

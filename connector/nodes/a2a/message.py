@@ -8,7 +8,7 @@ from connector.a2a.model import Draft, Json, Part
 from connector.a2a.wire.reading import is_user_role, read_message, read_part
 from connector.errors import invalid
 from connector.items import Item, decode_base64
-from connector.net.body import Blob
+from connector.net.blob import Blob
 from connector.nodes.content import content_parts, draft_of
 
 _TRANSLATED = frozenset(

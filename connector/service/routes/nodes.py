@@ -7,7 +7,7 @@ from aiohttp import web
 from connector.core.jobs import Job
 from connector.errors import ConnectorError, invalid, invalid_all
 from connector.items import Item, flat_json, item_json
-from connector.net.body import Blob
+from connector.net.blob import Blob
 from connector.service.app_keys import EXECUTOR
 from connector.service.parsing.bodies import Binaries, idempotency_key, read_body, read_fields
 from connector.service.parsing.models import ExecuteBody

@@ -6,7 +6,7 @@ from connector.a2a.model import ArtifactUpdate, Part, PushConfig
 from connector.a2a.wire import errors
 from connector.a2a.wire.reading import read_event, read_push_configs
 from connector.a2a.wire.writing import Request
-from connector.net.body import Blob
+from connector.net.blob import Blob
 from connector.net.faults import Fault
 from tests.a2a.bindings.grpc.calls import message, results, route_to
 from tests.support.agents import shared_agent, unique
