@@ -1,4 +1,4 @@
-"""Requests on one route, and their responses as the inner model."""
+"""Requests on one endpoint, and their responses as the inner model."""
 
 import copy
 from collections.abc import Iterable
@@ -7,30 +7,30 @@ from typing import Any
 
 from connector.a2a.bindings import Bindings
 from connector.a2a.bindings.base import Responses
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import ArtifactUpdate, Event, Json
-from connector.a2a.route import Route
 from connector.a2a.wire.chunks import appended_texts
-from connector.a2a.wire.errors import AgentError, agent_error, nonsense
+from connector.a2a.wire.errors import AgentError, agent_error, invalid_reply
 from connector.a2a.wire.reading import read_event, without_data_wrappers
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
 from connector.net.faults import Fault, connection_lost
 from connector.net.urls import display_url
 
-Heard = tuple[Event, Json]
+Received = tuple[Event, Json]
 """An event, and the response that it came in."""
 
 
 class Events:
     """The events of one reply. Anything else in it, such as a ping, is passed over."""
 
-    __slots__ = ("_error", "_passed_over", "_route", "joins_chunks", "responses")
+    __slots__ = ("_endpoint", "_error", "_passed_over", "joins_chunks", "responses")
 
-    def __init__(self, responses: Responses, route: Route) -> None:
+    def __init__(self, responses: Responses, endpoint: Endpoint) -> None:
         self.responses = responses
         self.joins_chunks = False
         """Whether chunks that arrive together may come as one, because only the assembled answer is wanted."""
-        self._route = route
+        self._endpoint = endpoint
         self._error: AgentError | None = None
         self._passed_over: Json | None = None
 
@@ -38,18 +38,18 @@ class Events:
     def ended(self) -> bool:
         return self.responses.ended and not self._error
 
-    async def read(self) -> list[Heard]:
+    async def read(self) -> list[Received]:
         """Waits for at least one event, or the end. The agent's error is raised after the events that preceded it."""
-        heard: list[Heard] = []
-        while not heard and not self._error and not self.responses.ended:
-            heard = self._events_in(await self.responses.read())
-        if self._error and not heard:
+        received: list[Received] = []
+        while not received and not self._error and not self.responses.ended:
+            received = self._events_in(await self.responses.read())
+        if self._error and not received:
             raise self._error
-        return heard
+        return received
 
-    def _events_in(self, responses: list[Json]) -> list[Heard]:
-        heard: list[Heard] = []
-        read = partial(_read_unwrapped, self._route) if self._route.wraps_data else read_event
+    def _events_in(self, responses: list[Json]) -> list[Received]:
+        received: list[Received] = []
+        read = partial(_read_unwrapped, self._endpoint) if self._endpoint.wraps_data else read_event
         position = 0
         while position < len(responses):
             response = responses[position]
@@ -57,19 +57,19 @@ class Events:
             if (event := read(response.get("result"))) is not None:
                 if self.joins_chunks and position < len(responses):
                     position += _join_onto(event, (responses[later] for later in range(position, len(responses))))
-                heard.append((event, responses[position - 1]))
+                received.append((event, responses[position - 1]))
             elif response.get("error"):
                 self._error = agent_error(response)
                 break
             else:
                 self._passed_over = response
-        return heard
+        return received
 
-    def emptiness(self) -> Fault:
+    def empty_reply_error(self) -> Fault:
         """The error for a reply that ended without one event."""
-        if self._passed_over and ("jsonrpc" in self._passed_over or self._route.binding != "jsonrpc"):
-            return nonsense("neither a task nor a message", self._passed_over.get("result"))
-        return connection_lost(display_url(self._route.url), "the reply ended with no task or message in it")
+        if self._passed_over and ("jsonrpc" in self._passed_over or self._endpoint.binding != "jsonrpc"):
+            return invalid_reply("neither a task nor a message", self._passed_over.get("result"))
+        return connection_lost(display_url(self._endpoint.url), "the reply ended with no task or message in it")
 
 
 def _join_onto(event: Event, following: Iterable[Json]) -> int:
@@ -81,13 +81,13 @@ def _join_onto(event: Event, following: Iterable[Json]) -> int:
     return len(texts)
 
 
-def event_in(result: Any, route: Route) -> Event | None:
-    return _read_unwrapped(route, result) if route.wraps_data else read_event(result)
+def event_in(result: Any, endpoint: Endpoint) -> Event | None:
+    return _read_unwrapped(endpoint, result) if endpoint.wraps_data else read_event(result)
 
 
-def _read_unwrapped(route: Route, result: Any) -> Event | None:
+def _read_unwrapped(endpoint: Endpoint, result: Any) -> Event | None:
     """On a copy, since the `full` format gives the response untouched."""
-    return read_event(without_data_wrappers(copy.deepcopy(result), encoded_twice=route.encodes_twice))
+    return read_event(without_data_wrappers(copy.deepcopy(result), encoded_twice=endpoint.encodes_twice))
 
 
 class Exchange:
@@ -100,13 +100,15 @@ class Exchange:
         self.access = access
         self._extensions = extensions
 
-    async def open(self, route: Route, request: Request) -> Events:
+    async def open(self, endpoint: Endpoint, request: Request) -> Events:
         """The caller closes `responses`."""
-        return Events(await self._bindings[route.binding].open(route, request, self.access, self._extensions), route)
+        return Events(
+            await self._bindings[endpoint.binding].open(endpoint, request, self.access, self._extensions), endpoint
+        )
 
-    async def last_response(self, route: Route, request: Request) -> Json:
+    async def last_response(self, endpoint: Endpoint, request: Request) -> Json:
         """Whatever it holds; `{}` for an empty reply."""
-        responses = (await self.open(route, request)).responses
+        responses = (await self.open(endpoint, request)).responses
         last: Json = {}
         try:
             while not responses.ended:
@@ -115,9 +117,9 @@ class Exchange:
             responses.close()
         return last
 
-    async def ask(self, route: Route, request: Request) -> Json:
+    async def ask(self, endpoint: Endpoint, request: Request) -> Json:
         """The response, unless it is an error."""
-        response = await self.last_response(route, request)
+        response = await self.last_response(endpoint, request)
         if response.get("error"):
             raise agent_error(response)
         return response

@@ -8,7 +8,7 @@ from connector.a2a.agent import Agent
 from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.deltas import Transcript
 from connector.a2a.answer.recovery import Recovery, Step
-from connector.a2a.exchange import Events, Heard
+from connector.a2a.exchange import Events, Received
 from connector.a2a.model import FAILED, Content, Json, Message, Status, StatusUpdate, Task
 from connector.a2a.wake import Wake
 from connector.a2a.wire.errors import AgentError
@@ -46,7 +46,7 @@ class Follower:
         self._subscription = False
         self._last_fetched: object = None
 
-    def attach(self, events: Events, heard: list[Heard], *, streamed: bool, subscription: bool = False) -> None:
+    def attach(self, events: Events, heard: list[Received], *, streamed: bool, subscription: bool = False) -> None:
         """Takes over an open reply, with the events already read from it."""
         self._events, self._subscription = events, subscription
         events.joins_chunks = self.transcript is None
@@ -93,7 +93,7 @@ class Follower:
             reason = Message(None, True, Content(cause_of(error)))
             assembly.apply(StatusUpdate(None, None, Status(status.state, reason, status.timestamp)))
 
-    def _hear(self, events: Events, heard: list[Heard]) -> None:
+    def _hear(self, events: Events, heard: list[Received]) -> None:
         self._apply(heard)
         self.recovery.heard()
         if events.ended:
@@ -120,14 +120,14 @@ class Follower:
         self.close()
         await (self._wake.sleep(pause) if self._wake else asyncio.sleep(pause))
         try:
-            async with self._agent.directory.turn_to_poll(self._agent.target) if self._wake else nullcontext():
+            async with self._agent.cache.poll_slots(self._agent.target) if self._wake else nullcontext():
                 self.take(*await self._fetch(patience))
         except Fault as fault:
             self.recovery.missed(fault)
 
     def take(self, task: Task, response: Json) -> None:
         """Applies a fetched task. One that has not changed since the last is no event."""
-        self._agent.settled = True
+        self._agent.endpoint_fixed = True
         self.recovery.fetched(task)
         substance = task.status.state, task.status.content, task.artifacts, len(task.history)
         if substance != self._last_fetched or task.status.state != self.assembly.state:
@@ -143,7 +143,7 @@ class Follower:
             cause = f"The agent did not answer a request for the task in {patience:g} s"
             raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None
 
-    def _apply(self, heard: list[Heard]) -> None:
+    def _apply(self, heard: list[Received]) -> None:
         assembly, transcript = self.assembly, self.transcript
         for event, response in heard:
             added = assembly.apply(event)

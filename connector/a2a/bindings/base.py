@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
 
@@ -28,7 +28,7 @@ class Responses(Protocol):
 
 
 class Binding(Protocol):
-    async def open(self, route: Route, request: Request, access: Access, extensions: list[str]) -> Responses:
+    async def open(self, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]) -> Responses:
         """Sends the request once. It, or the first `read`, raises a Fault that says truly whether it was accepted.
 
         A protocol error is an AgentError, or a response with `error`.

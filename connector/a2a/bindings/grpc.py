@@ -7,8 +7,8 @@ from a2a.compat.v0_3 import a2a_v0_3_pb2
 from a2a.types import a2a_pb2
 from google.protobuf.message import Message
 
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
 from connector.a2a.wire.errors import INVALID_PARAMS, METHOD_NOT_FOUND, TASK_NOT_FOUND, agent_error, protocol_code
 from connector.a2a.wire.writing import Request
 from connector.errors import ConnectorError, cause_of, invalid_all
@@ -53,31 +53,31 @@ class Grpc:
     def __init__(self, network: Network) -> None:
         self._client = Client(network)
 
-    async def open(self, route: Route, request: Request, access: Access, extensions: list[str]) -> GrpcResponses:
+    async def open(self, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]) -> GrpcResponses:
         try:
-            method = _method(route, request)
-            message = _message(route, method, request.params)
-            rpc = await self._client.call(route.url, access, method, message, route.dialect.headers(extensions))
+            method = _method(endpoint, request)
+            message = _message(endpoint, method, request.params)
+            rpc = await self._client.call(endpoint.url, access, method, message, endpoint.dialect.headers(extensions))
         except Fault:
             raise
         except ConnectorError as error:  # only a Fault can say that nothing was accepted
             raise Fault(error.code, cause_of(error), error.hint, details=error.details) from None
-        return GrpcResponses(rpc, pybase64.b64encode_as_string if route.version == "1.0" else _file_of_0_3)
+        return GrpcResponses(rpc, pybase64.b64encode_as_string if endpoint.version == "1.0" else _file_of_0_3)
 
     async def close(self) -> None:
         await self._client.close()
 
 
-def _method(route: Route, request: Request) -> Method:
+def _method(endpoint: Endpoint, request: Request) -> Method:
     if request.method:
         problem = ("operation", "a custom method needs the JSON-RPC binding")
         raise invalid_all([problem], "Use an agent that offers JSON-RPC.", "unsupported")
-    return method_of(_SERVICE_1_0 if route.version == "1.0" else _SERVICE_0_3, route.dialect.method(request.verb))
+    return method_of(_SERVICE_1_0 if endpoint.version == "1.0" else _SERVICE_0_3, endpoint.dialect.method(request.verb))
 
 
-def _message(route: Route, method: Method, params: Json) -> Message:
-    if route.version == "1.0":
-        return from_json(method.request, {"tenant": route.tenant} | params if route.tenant else params)
+def _message(endpoint: Endpoint, method: Method, params: Json) -> Message:
+    if endpoint.version == "1.0":
+        return from_json(method.request, {"tenant": endpoint.tenant} | params if endpoint.tenant else params)
     message = from_json(method.request, params)
     for part in message.request.content if isinstance(message, a2a_v0_3_pb2.SendMessageRequest) else ():
         if part.file.file_with_bytes:

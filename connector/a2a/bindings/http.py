@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
 from connector.a2a.wire.decoder import Decoder
-from connector.a2a.wire.errors import agent_error, nonsense, protocol_code
+from connector.a2a.wire.errors import agent_error, invalid_reply, protocol_code
 from connector.a2a.wire.writing import Request
 from connector.limits import Limits
 from connector.net.faults import Fault, remote_words, status_fault
@@ -20,8 +20,8 @@ _FOR_ONE = {"Content-Type": "application/json", "Accept": "application/json"}
 _FOR_STREAM = {"Content-Type": "application/json", "Accept": "text/event-stream, application/json"}
 
 
-def request_headers(route: Route, request: Request, extensions: list[str]) -> dict[str, str]:
-    return (_FOR_STREAM if request.verb in STREAMING else _FOR_ONE) | route.dialect.headers(extensions)
+def request_headers(endpoint: Endpoint, request: Request, extensions: list[str]) -> dict[str, str]:
+    return (_FOR_STREAM if request.verb in STREAMING else _FOR_ONE) | endpoint.dialect.headers(extensions)
 
 
 class HttpResponses:
@@ -52,7 +52,7 @@ class HttpResponses:
                 self._any = True
                 return responses
         if self._decoder.unreadable and not self._any:
-            raise nonsense("something that is not JSON", remote_words(bytes(self._decoder.unreadable)))
+            raise invalid_reply("something that is not JSON", remote_words(bytes(self._decoder.unreadable)))
         return []
 
     def close(self) -> None:

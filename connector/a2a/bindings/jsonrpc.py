@@ -8,8 +8,8 @@ from yarl import URL
 
 from connector.a2a.bindings.http import HttpResponses, refusal, request_headers
 from connector.a2a.discovery.card import PYTHON_A2A_SEND
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
 from connector.net.body import json_body
@@ -25,18 +25,20 @@ class JsonRpc:
         self._network = network
         self._ids = count(1)
 
-    async def open(self, route: Route, request: Request, access: Access, extensions: list[str]) -> HttpResponses:
-        method = request.method or route.dialect.method(request.verb)
+    async def open(self, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]) -> HttpResponses:
+        method = request.method or endpoint.dialect.method(request.verb)
         params = (
-            {"tenant": route.tenant} | request.params if route.tenant and route.version == "1.0" else request.params
+            {"tenant": endpoint.tenant} | request.params
+            if endpoint.tenant and endpoint.version == "1.0"
+            else request.params
         )
-        if request.context_id and route.url.raw_path.endswith(_AGNO_PATHS):
+        if request.context_id and endpoint.url.raw_path.endswith(_AGNO_PATHS):
             params = params | {"contextId": request.context_id}  # Agno finds a task only by way of its context
         call: Json = {"jsonrpc": "2.0", "id": str(next(self._ids)), "method": method}
         if params or request.verb != "card":
             call["params"] = params
-        headers = request_headers(route, request, extensions)
-        url = _url_for(method, route.url)
+        headers = request_headers(endpoint, request, extensions)
+        url = _url_for(method, endpoint.url)
         reply = await self._network.request("POST", url, access, headers=headers, body=json_body(call))
         if reply.status >= 300:
             raise await refusal(reply, self._network.limits)

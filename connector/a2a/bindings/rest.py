@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode
 from yarl import URL
 
 from connector.a2a.bindings.http import STREAMING, HttpResponses, refusal, request_headers
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
 from connector.a2a.wire.writing import Request, Verb
 from connector.net.auth.access import Access
 from connector.net.body import json_body
@@ -34,14 +34,14 @@ class Rest:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    async def open(self, route: Route, request: Request, access: Access, extensions: list[str]) -> HttpResponses:
-        route.dialect.method(request.verb)  # raises if this version lacks the operation
+    async def open(self, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]) -> HttpResponses:
+        endpoint.dialect.method(request.verb)  # raises if this version lacks the operation
         method = _PATHS[request.verb][0]
         reply = await self._network.request(
             method,
-            _url(route, request, with_query=method != "POST"),
+            _url(endpoint, request, with_query=method != "POST"),
             access,
-            headers=request_headers(route, request, extensions),
+            headers=request_headers(endpoint, request, extensions),
             body=json_body(request.params) if method == "POST" else None,
         )
         if reply.status >= 300:
@@ -52,17 +52,17 @@ class Rest:
         pass
 
 
-def _url(route: Route, request: Request, *, with_query: bool) -> URL:
+def _url(endpoint: Endpoint, request: Request, *, with_query: bool) -> URL:
     path = _PATHS[request.verb][1].format(task=_segment(request.task_id), config=_segment(request.config_id))
-    base = route.url.raw_path.rstrip("/")
-    if route.version != "1.0":
+    base = endpoint.url.raw_path.rstrip("/")
+    if endpoint.version != "1.0":
         base, path = base.removesuffix("/v1") + "/v1", "card" if request.verb == "card" else path
-    elif route.tenant:
-        base += "/" + _segment(route.tenant)
+    elif endpoint.tenant:
+        base += "/" + _segment(endpoint.tenant)
     params = request.params if with_query else {}
     query = urlencode({name: _word(value) for name, value in params.items() if name not in _IN_THE_PATH})
-    query = "&".join(filter(None, (route.url.raw_query_string, query)))
-    return URL(f"{route.url.origin()}{base}/{path}{'?' if query else ''}{query}", encoded=True)
+    query = "&".join(filter(None, (endpoint.url.raw_query_string, query)))
+    return URL(f"{endpoint.url.origin()}{base}/{path}{'?' if query else ''}{query}", encoded=True)
 
 
 def _segment(value: str | None) -> str:

@@ -9,10 +9,10 @@ from connector.a2a.bindings import Bindings, has_grpc
 from connector.a2a.discovery.candidates import Candidate, candidates
 from connector.a2a.discovery.card import Card
 from connector.a2a.discovery.fetch import Discovery, discover
-from connector.a2a.discovery.probe import Prober, Sighting
+from connector.a2a.discovery.probe import Prober, ProbeResult
 from connector.a2a.discovery.target import Target
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Exchange
-from connector.a2a.route import Route
 from connector.errors import ConnectorError
 from connector.net.cache import SharedCache
 from connector.net.faults import is_connect_failure
@@ -28,7 +28,7 @@ _POLLS_AT_ONCE = 32
 class AgentInfo:
     card: Card | None
     candidates: list[Candidate]
-    route: Route
+    endpoint: Endpoint
     """The best candidate, until another has worked in its place."""
     refuses_streams: bool = False
 
@@ -37,10 +37,10 @@ class AgentCache:
     def __init__(self, network: Network) -> None:
         self.network = network
         self.bindings = Bindings(network)
-        self.listings: SharedCache[AgentInfo] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
+        self.agents: SharedCache[AgentInfo] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
         self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
 
-    def turn_to_poll(self, target: Target) -> asyncio.Semaphore:
+    def poll_slots(self, target: Target) -> asyncio.Semaphore:
         """After a restart thousands of background calls poll at once, and each would open its own connection."""
         return self._polls.setdefault(target, asyncio.Semaphore(_POLLS_AT_ONCE))
 
@@ -49,42 +49,42 @@ class AgentCache:
             found = Discovery() if target.is_pinned else await discover(self.network, target, exchange.access)
             return await plan(target, found, exchange, Prober(exchange))
 
-        return await self.listings.get(key, fetch)
+        return await self.agents.get(key, fetch)
 
 
 async def plan(target: Target, found: Discovery, exchange: Exchange, prober: Prober) -> AgentInfo:
     """Takes the first candidate that a probe, where one is needed, does not rule out."""
     card, access = found.card, exchange.access
-    if not card and not target.endpoint and found.obstacles and is_connect_failure(found.obstacles[-1]):
-        raise found.obstacles[-1]
+    if not card and not target.endpoint_url and found.errors and is_connect_failure(found.errors[-1]):
+        raise found.errors[-1]
     if card and card.key_place:
         access.key_place = card.key_place
     places = candidates(target, card, confidential=access.confidential, has_grpc=has_grpc())
-    obstacles = []
+    errors = []
     for candidate in places:
         try:
-            if route := await prober.route_to(candidate):
-                return AgentInfo(card, places, _labelled(route, candidate, card))
+            if endpoint := await prober.endpoint_at(candidate):
+                return AgentInfo(card, places, _labelled(endpoint, candidate, card))
         except ConnectorError as error:
-            obstacles.append(error)
-    raise most_telling(obstacles + found.obstacles or [no_agent(target, prober)])
+            errors.append(error)
+    raise most_useful(errors + found.errors or [no_agent(target, prober)])
 
 
-def _labelled(route: Route, candidate: Candidate, card: Card | None) -> Route:
+def _labelled(endpoint: Endpoint, candidate: Candidate, card: Card | None) -> Endpoint:
     """A probe cannot tell 0.2 from 0.3, but a card that states no version is older than 0.3."""
     stated = candidate.version or not card or any(one.version for one in card.interfaces)
-    return route if stated or route.version != "0.3" else replace(route, version="0.2")
+    return endpoint if stated or endpoint.version != "0.3" else replace(endpoint, version="0.2")
 
 
-def most_telling(errors: list[ConnectorError]) -> ConnectorError:
+def most_useful(errors: list[ConnectorError]) -> ConnectorError:
     """The first, unless a later one shows an agent that only wants the right credential."""
     refused = [error for error in errors if error.code == "remote_auth"]
     return errors[0] if errors[0].code == "forbidden_target" or not refused else refused[0]
 
 
 def no_agent(target: Target, prober: Prober) -> ConnectorError:
-    words = next((seen.words for seen in prober.seen.values() if isinstance(seen, Sighting)), "")
-    url = display_url(target.endpoint or target.url)
+    words = next((seen.words for seen in prober.results.values() if isinstance(seen, ProbeResult)), "")
+    url = display_url(target.endpoint_url or target.url)
     return ConnectorError(
         "invalid_response" if "not JSON" in words else "remote_error",
         f"No A2A agent was found at {url}. {words.replace(f'{url} answered', 'It answered', 1)}",

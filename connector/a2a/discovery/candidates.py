@@ -9,7 +9,7 @@ from yarl import URL
 
 from connector.a2a.discovery.card import Card, Interface
 from connector.a2a.discovery.target import Target
-from connector.a2a.route import BINDINGS, VERSIONS
+from connector.a2a.endpoint import BINDINGS, VERSIONS
 from connector.errors import invalid_all
 from connector.net.egress import parse_address
 from connector.net.urls import at_path, origin_of
@@ -37,8 +37,8 @@ class Candidate(NamedTuple):
 
 def candidates(target: Target, card: Card | None, *, confidential: bool, has_grpc: bool) -> list[Candidate]:
     interfaces = _ranked(target, card, has_grpc) if card else []
-    if target.endpoint:
-        found = list(_at_given_endpoint(target, target.endpoint, interfaces))
+    if target.endpoint_url:
+        found = list(_at_given_endpoint(target, target.endpoint_url, interfaces))
     else:
         found = list(_from_card(target, card, interfaces, confidential)) if card else []
         found += _without_card(target, target.base)
@@ -52,7 +52,7 @@ def _ranked(target: Target, card: Card, has_grpc: bool) -> list[Interface]:
         return lacks_extra, one.version != target.version, _age(one.version), BINDINGS.index(one.binding)
 
     interfaces = sorted((one for one in card.interfaces if target.binding in (None, one.binding)), key=rank)
-    if card.interfaces and not interfaces and not target.endpoint:
+    if card.interfaces and not interfaces and not target.endpoint_url:
         offered = ", ".join(sorted({one.binding for one in card.interfaces}))
         problem = f"the agent's card offers {offered}, and not {target.binding}"
         raise invalid_all(
@@ -66,15 +66,15 @@ def _age(version: str | None) -> int:
     return VERSIONS.index(version or "0.2")
 
 
-def _at_given_endpoint(target: Target, endpoint: URL, interfaces: list[Interface]) -> Iterator[Candidate]:
+def _at_given_endpoint(target: Target, url: URL, interfaces: list[Interface]) -> Iterator[Candidate]:
     """The card still tells what is spoken there: best by its interface with the same path."""
-    alike = [one for one in interfaces if _path(one.url) == _path(endpoint)]
-    for one in sorted(alike, key=lambda one: one.url.port != endpoint.port)[:1] or interfaces[:1]:
-        yield _at(endpoint, one, Evidence.NONE)
+    alike = [one for one in interfaces if _path(one.url) == _path(url)]
+    for one in sorted(alike, key=lambda one: one.url.port != url.port)[:1] or interfaces[:1]:
+        yield _at(url, one, Evidence.NONE)
     if target.binding:
-        yield Candidate(endpoint, target.binding, None, None, Evidence.NONE)
+        yield Candidate(url, target.binding, None, None, Evidence.NONE)
     else:
-        yield from _without_card(target, endpoint)
+        yield from _without_card(target, url)
 
 
 def _without_card(target: Target, url: URL) -> list[Candidate]:

@@ -8,9 +8,9 @@ from yarl import URL
 from connector.a2a.discovery.candidates import Evidence, names_this_machine
 from connector.a2a.discovery.card import Card, Interface
 from connector.a2a.discovery.fetch import Discovery
-from connector.a2a.discovery.probe import Sighting
+from connector.a2a.discovery.probe import ProbeResult
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
 from connector.errors import ConnectorError, cause_of
 from connector.net.urls import display_url
 
@@ -19,20 +19,20 @@ from connector.net.urls import display_url
 class Findings:
     agent_url: URL
     discovery: Discovery
-    probes: Mapping[tuple[URL, str], Sighting | ConnectorError]
-    outcome: Route | ConnectorError
+    probes: Mapping[tuple[URL, str], ProbeResult | ConnectorError]
+    outcome: Endpoint | ConnectorError
     """What a call would use, or how it would fail."""
 
 
 def report(findings: Findings) -> Json:
-    card, route = findings.discovery.card, findings.outcome
+    card, endpoint = findings.discovery.card, findings.outcome
     return {
         "agentUrl": display_url(findings.agent_url),
         "cardUrl": display_url(card.served_at) if card else None,
         "card": card.json if card else None,
         "claims": _claims(card) if card else None,
         "probes": [_probe(url, binding, seen) for (url, binding), seen in findings.probes.items()],
-        "use": _use(route, card) if isinstance(route, Route) else None,
+        "use": _use(endpoint, card) if isinstance(endpoint, Endpoint) else None,
         "problems": list(_problems(findings)),
     }
 
@@ -51,12 +51,12 @@ def _claims(card: Card) -> Json:
     }
 
 
-def _probe(url: URL, binding: str, seen: Sighting | ConnectorError) -> Json:
-    version = seen.version if isinstance(seen, Sighting) else None
+def _probe(url: URL, binding: str, seen: ProbeResult | ConnectorError) -> Json:
+    version = seen.version if isinstance(seen, ProbeResult) else None
     return {"url": display_url(url), "binding": binding, "protocolVersion": version, "result": _words(seen)}
 
 
-def _words(seen: Sighting | ConnectorError) -> str:
+def _words(seen: ProbeResult | ConnectorError) -> str:
     if isinstance(seen, ConnectorError):
         return cause_of(seen)
     if seen.version:
@@ -64,12 +64,12 @@ def _words(seen: Sighting | ConnectorError) -> str:
     return seen.words
 
 
-def _use(route: Route, card: Card | None) -> Json:
+def _use(endpoint: Endpoint, card: Card | None) -> Json:
     streaming = bool(card and card.streaming)
     return {
-        "endpoint": display_url(route.url),
-        "binding": route.binding,
-        "protocolVersion": route.version,
+        "endpoint": display_url(endpoint.url),
+        "binding": endpoint.binding,
+        "protocolVersion": endpoint.version,
         "streaming": streaming,
     }
 
@@ -79,7 +79,7 @@ def _problems(findings: Findings) -> Iterator[Json]:
     if isinstance(outcome, ConnectorError):
         yield {"severity": "error", "message": cause_of(outcome), "fix": outcome.hint}
     elif card is None:
-        reason = "".join(f": {cause_of(error)}" for error in findings.discovery.obstacles[:1])
+        reason = "".join(f": {cause_of(error)}" for error in findings.discovery.errors[:1])
         yield _warning(f"No card was found{reason}", "Serve one at /.well-known/agent-card.json.")
     if card:
         yield from _card_problems(card)
@@ -99,7 +99,7 @@ def _card_problems(card: Card) -> Iterator[Json]:
         )
 
 
-def _interface_problems(interface: Interface, card: Card, seen: Sighting | ConnectorError | None) -> Iterator[Json]:
+def _interface_problems(interface: Interface, card: Card, seen: ProbeResult | ConnectorError | None) -> Iterator[Json]:
     url, served_at = interface.url, card.served_at
     named = f"The card's {interface.binding} endpoint {display_url(url)}"
     public_url = "Have the agent put its public URL in its card, or set endpointUrl."
@@ -109,15 +109,15 @@ def _interface_problems(interface: Interface, card: Card, seen: Sighting | Conne
         yield _warning(f"{named} has no TLS, although the card has", public_url)
     elif isinstance(seen, ConnectorError) and seen.code != "remote_auth":
         yield _warning(f"{named} cannot be used: {cause_of(seen)}", seen.hint)
-    elif isinstance(seen, Sighting) and seen.evidence is Evidence.NONE:
+    elif isinstance(seen, ProbeResult) and seen.evidence is Evidence.NONE:
         yield _warning(f"{named} has no agent: {seen.words}", public_url)
-    stated, shown_version = interface.version, seen.version if isinstance(seen, Sighting) else None
+    stated, shown_version = interface.version, seen.version if isinstance(seen, ProbeResult) else None
     also_stated = any(one.url == url and one.version == shown_version for one in card.interfaces)
     if (
         stated
         and shown_version
         and not also_stated
-        and not Route(url, interface.binding, stated).speaks_like(shown_version)
+        and not Endpoint(url, interface.binding, stated).speaks_like(shown_version)
     ):
         yield _warning(f"{named} claims A2A {stated}, but answers as {shown_version}", "Correct the card's version.")
 

@@ -22,7 +22,7 @@ _ENDPOINT_SECONDS = 5  # an endpoint may answer a GET with a stream that never e
 @dataclass(slots=True)
 class Discovery:
     card: Card | None = None
-    obstacles: list[ConnectorError] = field(default_factory=list)
+    errors: list[ConnectorError] = field(default_factory=list)
     """Failures that may have hidden a card, as opposed to places that had none."""
 
 
@@ -36,10 +36,10 @@ async def discover(network: Network, target: Target, access: Access) -> Discover
         except TimeoutError:
             if not may_be_endpoint:
                 cause = f"{display_url(url)} gave no answer in {_CARD_SECONDS} s"
-                found.obstacles.append(Fault("unreachable", cause, "Check the server's log.", transient=True))
+                found.errors.append(Fault("unreachable", cause, "Check the server's log.", transient=True))
         except ConnectorError as error:
             if _may_hide_a_card(error):
-                found.obstacles.append(error)
+                found.errors.append(error)
             if is_connect_failure(error) or error.code == "too_large":
                 break
         if found.card:
@@ -60,8 +60,8 @@ def _may_hide_a_card(error: ConnectorError) -> bool:
 
 
 def no_card(target: Target, found: Discovery) -> ConnectorError:
-    if found.obstacles:
-        return found.obstacles[0]
+    if found.errors:
+        return found.errors[0]
     return ConnectorError(
         "remote_error",
         f"No agent card was found at {display_url(target.url)}, or under /.well-known/ there",

@@ -21,16 +21,16 @@ class Target(NamedTuple):
     url: URL
     version: str | None = None
     binding: str | None = None
-    endpoint: URL | None = None
+    endpoint_url: URL | None = None
     tenant: str | None = None
 
     @property
     def named(self) -> list[URL]:
-        return [self.url, self.endpoint] if self.endpoint else [self.url]
+        return [self.url, self.endpoint_url] if self.endpoint_url else [self.url]
 
     @property
     def is_pinned(self) -> bool:
-        return bool(self.version and self.binding and self.endpoint)
+        return bool(self.version and self.binding and self.endpoint_url)
 
     @property
     def base(self) -> URL:

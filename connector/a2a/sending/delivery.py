@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from connector.a2a.agent import Agent
-from connector.a2a.exchange import Events, Heard
+from connector.a2a.endpoint import Endpoint
+from connector.a2a.exchange import Events, Received
 from connector.a2a.model import Task
-from connector.a2a.route import Route
 from connector.a2a.sending.message import Outgoing
 from connector.a2a.sending.search import search
 from connector.a2a.wire import errors
@@ -22,11 +22,11 @@ SEARCH_PAUSES = (0, 0.2, 0.8)
 
 
 @dataclass(slots=True)
-class Receipt:
+class Delivered:
     """Proof that the message arrived: the first events of its reply, or else the task in which it was `found`."""
 
     events: Events | None = None
-    heard: list[Heard] = field(default_factory=list)
+    received: list[Received] = field(default_factory=list)
     streamed: bool = False
     found: Task | None = None
 
@@ -38,7 +38,7 @@ class Delivery:
         self._streams = streams
         self._idle_seconds = idle_seconds
 
-    async def attempt(self) -> Receipt:
+    async def attempt(self) -> Delivered:
         """Raises a Fault that says truly whether the message may have been accepted."""
         try:
             return await self._with_or_without_push()
@@ -46,10 +46,10 @@ class Delivery:
             if not fault.accepted or (isinstance(fault, AgentError) and not fault.transient):
                 raise
             if found := await search(self._agent, self._outgoing, SEARCH_PAUSES):
-                return Receipt(found=found)
+                return Delivered(found=found)
             raise
 
-    async def _with_or_without_push(self) -> Receipt:
+    async def _with_or_without_push(self) -> Delivered:
         """Push only saves time, so an agent that refuses the webhook is polled."""
         try:
             return await self._streamed_or_not()
@@ -59,7 +59,7 @@ class Delivery:
         self._outgoing.options.push_url = None
         return await self._streamed_or_not()
 
-    async def _streamed_or_not(self) -> Receipt:
+    async def _streamed_or_not(self) -> Delivered:
         agent = self._agent
         try:
             return await self._send("stream" if self._streams else "send")
@@ -67,40 +67,42 @@ class Delivery:
             refused = _refuses_stream(fault) if self._streams else rpc_code_of(fault) == errors.METHOD_NOT_FOUND
             if fault.accepted or not refused:
                 raise
-            refusal, route = fault, agent.route
+            refusal, endpoint = fault, agent.endpoint
         try:
-            receipt = await self._send("send" if self._streams else "stream")
+            delivered = await self._send("send" if self._streams else "stream")
         except AgentError as error:
             raise refusal if error.rpc_code == errors.METHOD_NOT_FOUND and not error.accepted else error from None
-        agent.detours += 1
+        agent.fallbacks += 1
         # The same codes refuse a message to a finished task, which says nothing about streaming.
-        if self._streams and agent.route == route and not self._outgoing.draft.task_id:
-            agent.listing.refuses_streams = True
-        return receipt
+        if self._streams and agent.endpoint == endpoint and not self._outgoing.draft.task_id:
+            agent.info.refuses_streams = True
+        return delivered
 
-    def _send(self, verb: Verb) -> Awaitable[Receipt]:
+    def _send(self, verb: Verb) -> Awaitable[Delivered]:
         return self._agent.reach(partial(self._send_on, verb), is_send=verb == "send")
 
-    async def _send_on(self, verb: Verb, route: Route) -> Receipt:
-        events = await self._agent.exchange.open(route, self._outgoing.request(verb, route))
+    async def _send_on(self, verb: Verb, endpoint: Endpoint) -> Delivered:
+        events = await self._agent.exchange.open(endpoint, self._outgoing.request(verb, endpoint))
         try:
-            receipt = await self._stream_begins(events) if verb == "stream" else Receipt(events, await events.read())
-            if not receipt.heard and not receipt.found:
-                raise events.emptiness()
+            delivered = (
+                await self._stream_begins(events) if verb == "stream" else Delivered(events, await events.read())
+            )
+            if not delivered.received and not delivered.found:
+                raise events.empty_reply_error()
         except BaseException:
             events.responses.close()
             raise
-        return receipt
+        return delivered
 
-    async def _stream_begins(self, events: Events) -> Receipt:
+    async def _stream_begins(self, events: Events) -> Delivered:
         """A stream may be silent from its start, while the agent works."""
         while True:
             try:
                 async with asyncio.timeout(self._idle_seconds):
-                    return Receipt(events, await events.read(), streamed=True)
+                    return Delivered(events, await events.read(), streamed=True)
             except TimeoutError:
                 if found := await search(self._agent, self._outgoing, (0,)):
-                    return Receipt(events, streamed=True, found=found)
+                    return Delivered(events, streamed=True, found=found)
 
 
 def _refuses_stream(fault: Fault) -> bool:

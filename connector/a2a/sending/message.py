@@ -1,4 +1,4 @@
-"""A message on its way: its request for any route, and what identifies it afterwards. Pure."""
+"""A message on its way: its request for any endpoint, and what identifies it afterwards. Pure."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any
 import pybase64
 
 from connector.a2a.answer.previous_turn import PreviousTurn
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Draft, Json, Message, Part, SendOptions, Task
-from connector.a2a.route import Route
 from connector.a2a.wire.writing import Request, Verb
 from connector.errors import ConnectorError
 from connector.net.blob import Blob
 
-START_ANEW = "To go on with the conversation, leave taskId out and keep contextId: that starts a new task."
+NEW_TASK_HINT = "To go on with the conversation, leave taskId out and keep contextId: that starts a new task."
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class Outgoing:
     options: SendOptions
     custom: Json | None = None
     """Merged over the request's params."""
-    earlier: PreviousTurn | None = None
+    previous_turn: PreviousTurn | None = None
     made: dict[str, str] = field(default_factory=dict)
     """Ids of our own, for the versions that need them."""
     task_is_new: bool = False
@@ -50,26 +50,26 @@ class Outgoing:
         if task.status.state in TERMINAL and version != "0.1":
             cause = f"The task is already {task.status.state}, and takes no more messages"
             ids: dict[str, Any] = {"task_id": self.draft.task_id, "context_id": task.context_id}
-            raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
-        self.earlier = PreviousTurn.of(task)
+            raise ConnectorError("remote_error", cause, NEW_TASK_HINT, state=task.status.state, **ids)
+        self.previous_turn = PreviousTurn.of(task)
         if version == "0.1":
-            self.earlier.contents = {}  # each turn counts its artifacts from index 0
+            self.previous_turn.contents = {}  # each turn counts its artifacts from index 0
         self.draft.context_id = self.draft.context_id or task.context_id
 
-    def request(self, verb: Verb, route: Route) -> Request:
-        given, version = self.draft, route.version
+    def request(self, verb: Verb, endpoint: Endpoint) -> Request:
+        given, version = self.draft, endpoint.version
         ids = self.task_id(version), self.context_id(version)
-        parts = list(map(_encoded, given.parts)) if route.encodes_twice else given.parts
+        parts = list(map(_encoded, given.parts)) if endpoint.encodes_twice else given.parts
         draft = Draft(given.message_id, parts, given.from_agent, *ids, given.extras)
-        params = route.dialect.send(draft, self.options)
+        params = endpoint.dialect.send(draft, self.options)
         return Request(verb, merged(params, self.custom) if self.custom else params)
 
     def has_reached(self, task: Task, version: str) -> bool:
         """Whether the task shows that the message arrived."""
         if any(message.id == self.draft.message_id for message in task.history):
             return True
-        if self.earlier:
-            return not self.earlier.has_status(task.status)
+        if self.previous_turn:
+            return not self.previous_turn.has_status(task.status)
         if self.draft.task_id:
             return self.task_is_new and version == "0.1"
         return version == "0.1" or (task.context_id is not None and task.context_id == self.made.get("contextId"))
@@ -79,19 +79,19 @@ class Outgoing:
         return not message.from_agent and message.content.text == text
 
     def as_json(self) -> Json:
-        """The route may yet change, so this has the ids for every version."""
+        """The endpoint may yet change, so this has the ids for every version."""
         return {
             "messageId": self.draft.message_id,
             "givenTaskId": self.draft.task_id,
             "givenContextId": self.draft.context_id,
             "made": {name: self._made(name) for name in ("taskId", "contextId")},
-            "earlier": self.earlier and self.earlier.as_json(),
+            "earlier": self.previous_turn and self.previous_turn.as_json(),
         }
 
     def as_it_was(self, saved: Json) -> Outgoing:
         ids = {"message_id": saved["messageId"], "task_id": saved["givenTaskId"], "context_id": saved["givenContextId"]}
         earlier = PreviousTurn(**saved["earlier"]) if saved["earlier"] else None
-        return replace(self, draft=replace(self.draft, **ids), earlier=earlier, made=dict(saved["made"]))
+        return replace(self, draft=replace(self.draft, **ids), previous_turn=earlier, made=dict(saved["made"]))
 
 
 def _encoded(part: Part) -> Part:

@@ -16,7 +16,7 @@ _HISTORY = 100
 
 async def search(agent: Agent, outgoing: Outgoing, pauses: tuple[float, ...]) -> Task | None:
     """The task that the message reached. There is a look after each pause, since an agent's store may lag."""
-    version = agent.route.version
+    version = agent.endpoint.version
     task_id, context_id = outgoing.task_id(version), outgoing.context_id(version)
     if not task_id and version != "1.0":
         return None
@@ -34,13 +34,13 @@ async def search(agent: Agent, outgoing: Outgoing, pauses: tuple[float, ...]) ->
 
 
 async def _look(agent: Agent, task_id: str | None, context_id: str | None) -> list[Task]:
-    route = agent.route
+    endpoint = agent.endpoint
     with suppress(TimeoutError):
         async with asyncio.timeout(_LOOK_SECONDS):
             if task_id:
-                response = await agent.exchange.ask(route, route.dialect.task("get", task_id))
+                response = await agent.exchange.ask(endpoint, endpoint.dialect.task("get", task_id))
                 return [agent.task_in(response.get("result"))]
-            request = route.dialect.tasks(context_id=context_id, state=None, pageSize=100, historyLength=_HISTORY)
-            page = (await agent.exchange.ask(route, request)).get("result")
+            request = endpoint.dialect.tasks(context_id=context_id, state=None, pageSize=100, historyLength=_HISTORY)
+            page = (await agent.exchange.ask(endpoint, request)).get("result")
             return list(map(read_task, objects(page.get("tasks") if type(page) is dict else page)))
     return []

@@ -142,7 +142,7 @@ def says_no_such_task(fault: Fault) -> bool:
     return fault.status in (404, 410)
 
 
-def nonsense(what: str, sample: Any) -> Fault:
+def invalid_reply(what: str, sample: Any) -> Fault:
     return Fault(
         "invalid_response",
         f"The agent answered with {what}: {excerpt(str(sample))}",

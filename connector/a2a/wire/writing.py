@@ -31,7 +31,7 @@ class Request:
     """The task's, where it is known. No version asks for it, but one server does."""
 
 
-def present(**members: Any) -> Json:
+def without_nulls(**members: Any) -> Json:
     return {name: value for name, value in members.items() if value is not None}
 
 
@@ -82,7 +82,9 @@ class Dialect:
 
     def configuration(self, options: SendOptions) -> Json:
         push = {"url": options.push_url} if options.push_url else None
-        return present(acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotificationConfig=push)
+        return without_nulls(
+            acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotificationConfig=push
+        )
 
     def message(self, draft: Draft) -> Json:
         role, parts = "agent" if draft.from_agent else "user", list(map(self.part, draft.parts))
@@ -103,11 +105,11 @@ class Dialect:
             written = {self.tag: "data", "data": _as_object(part.value)}
         else:
             file = {"bytes" if part.kind == "bytes" else "uri": part.value}
-            written = {self.tag: "file", "file": file | present(name=part.name, mimeType=part.mime_type)}
+            written = {self.tag: "file", "file": file | without_nulls(name=part.name, mimeType=part.mime_type)}
         return written | {"metadata": part.metadata} if part.metadata else written
 
     def task(self, verb: Verb, task_id: str, history_length: int | None = None) -> Request:
-        return Request(verb, present(id=task_id, historyLength=history_length), task_id)
+        return Request(verb, without_nulls(id=task_id, historyLength=history_length), task_id)
 
     def tasks(self, *, context_id: str | None, state: str | None, **paging: Any) -> Request:
         raise self.lacks("list")
@@ -118,11 +120,13 @@ class Dialect:
 
     def push(self, verb: Verb, config: PushConfig) -> Request:
         """Gets, lists or deletes."""
-        return Request(verb, present(id=config.task_id, pushNotificationConfigId=config.id), config.task_id, config.id)
+        return Request(
+            verb, without_nulls(id=config.task_id, pushNotificationConfigId=config.id), config.task_id, config.id
+        )
 
 
 def _push_members(config: PushConfig) -> Json:
-    return present(id=config.id, url=config.url, token=config.token)
+    return without_nulls(id=config.id, url=config.url, token=config.token)
 
 
 class Dialect01(Dialect):
@@ -138,7 +142,7 @@ class Dialect01(Dialect):
     tag = "type"
 
     def send(self, draft: Draft, options: SendOptions) -> Json:
-        return present(
+        return without_nulls(
             id=draft.task_id,
             sessionId=draft.context_id,
             message=self.message(draft),
@@ -155,7 +159,7 @@ class Dialect01(Dialect):
         }
 
     def set_push(self, config: PushConfig) -> Request:
-        push = present(url=config.url, token=config.token)
+        push = without_nulls(url=config.url, token=config.token)
         return Request("set_push", {"id": config.task_id, "pushNotificationConfig": push}, config.task_id)
 
     def push(self, verb: Verb, config: PushConfig) -> Request:
@@ -180,7 +184,7 @@ class Dialect03Protobuf(Dialect):
 
     def configuration(self, options: SendOptions) -> Json:
         push = {"url": options.push_url} if options.push_url else None
-        return present(acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotification=push)
+        return without_nulls(acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotification=push)
 
     def message(self, draft: Draft) -> Json:
         role, parts = "ROLE_AGENT" if draft.from_agent else "ROLE_USER", list(map(self.part, draft.parts))
@@ -193,11 +197,11 @@ class Dialect03Protobuf(Dialect):
             written = {"data": {"data": _as_object(part.value)}}
         else:
             file = {"fileWithBytes" if part.kind == "bytes" else "fileWithUri": part.value}
-            written = {"file": file | present(name=part.name, mimeType=part.mime_type)}
-        return written | present(metadata=part.metadata)
+            written = {"file": file | without_nulls(name=part.name, mimeType=part.mime_type)}
+        return written | without_nulls(metadata=part.metadata)
 
     def task(self, verb: Verb, task_id: str, history_length: int | None = None) -> Request:
-        return Request(verb, present(name=f"tasks/{task_id}", historyLength=history_length), task_id)
+        return Request(verb, without_nulls(name=f"tasks/{task_id}", historyLength=history_length), task_id)
 
     def set_push(self, config: PushConfig) -> Request:
         inner = {"name": _config_name(config), "pushNotificationConfig": _push_members(config)}
@@ -239,17 +243,17 @@ class Dialect10(Dialect):
 
     def part(self, part: Part) -> Json:
         value = {"raw" if part.kind == "bytes" else part.kind: part.value}
-        return value | present(filename=part.name, mediaType=part.mime_type, metadata=part.metadata)
+        return value | without_nulls(filename=part.name, mediaType=part.mime_type, metadata=part.metadata)
 
     def tasks(self, *, context_id: str | None, state: str | None, **paging: Any) -> Request:
         name = "UNSPECIFIED" if state == "unknown" else state and state.upper().replace("-", "_")
-        return Request("list", present(contextId=context_id, status=name and f"TASK_STATE_{name}", **paging))
+        return Request("list", without_nulls(contextId=context_id, status=name and f"TASK_STATE_{name}", **paging))
 
     def set_push(self, config: PushConfig) -> Request:
         return Request("set_push", {"taskId": config.task_id} | _push_members(config), config.task_id, config.id)
 
     def push(self, verb: Verb, config: PushConfig) -> Request:
-        return Request(verb, present(taskId=config.task_id, id=config.id), config.task_id, config.id)
+        return Request(verb, without_nulls(taskId=config.task_id, id=config.id), config.task_id, config.id)
 
 
 _JSON_RPC = {"0.1": Dialect01("0.1"), "0.2": Dialect("0.2"), "0.3": Dialect("0.3"), "1.0": Dialect10("1.0")}

@@ -27,12 +27,12 @@ _OPERATIONS: dict[str, Callable[[Context, AgentCache], Call]] = {
 
 class A2aNode:
     def __init__(self) -> None:
-        self._directory: AgentCache | None = None
+        self._cache: AgentCache | None = None
 
     def open(self, context: Context) -> Call:
-        self._directory = self._directory or AgentCache(context.network)
-        return _OPERATIONS[context.parameters["operation"]](context, self._directory)
+        self._cache = self._cache or AgentCache(context.network)
+        return _OPERATIONS[context.parameters["operation"]](context, self._cache)
 
     async def close(self) -> None:
-        if self._directory:
-            await self._directory.bindings.close()
+        if self._cache:
+            await self._cache.bindings.close()

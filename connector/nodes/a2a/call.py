@@ -16,7 +16,7 @@ from connector.net.urls import display_url
 from connector.nodes.base import Call, Context, Read
 
 
-def agent_of(context: Context, directory: AgentCache, binding: str | None = None) -> Agent:
+def agent_of(context: Context, cache: AgentCache, binding: str | None = None) -> Agent:
     options = context.parameters["additionalOptions"]
     target = read_target(
         context.parameters["agentUrl"],
@@ -25,14 +25,14 @@ def agent_of(context: Context, directory: AgentCache, binding: str | None = None
         options["endpointUrl"],
         options["tenant"],
     )
-    return Agent(directory, target, Access(target.named, context.credential, options), options["extensions"])
+    return Agent(cache, target, Access(target.named, context.credential, options), options["extensions"])
 
 
 class AgentCall(Call):
-    def __init__(self, context: Context, directory: AgentCache, binding: str | None = None) -> None:
+    def __init__(self, context: Context, cache: AgentCache, binding: str | None = None) -> None:
         super().__init__(context)
         self.parameters = context.parameters
-        self.agent = agent_of(context, directory, binding)
+        self.agent = agent_of(context, cache, binding)
 
     async def prepare(self) -> None:
         if not self.agent.recall():
@@ -44,7 +44,7 @@ class AgentCall(Call):
             return await self.retry.read(lambda: self.agent.ask(build))
         except ConnectorError as error:
             # Before 0.3, the SDKs call a method that they do not know an invalid request.
-            unknown = rpc_code_of(error) == INVALID_REQUEST and self.agent.route.version in ("0.1", "0.2")
+            unknown = rpc_code_of(error) == INVALID_REQUEST and self.agent.endpoint.version in ("0.1", "0.2")
             if not unknown and not says_unsupported(error):
                 raise
             problem = f"the agent does not offer {self.parameters['operation']}. {cause_of(error)}"
@@ -52,13 +52,13 @@ class AgentCall(Call):
 
     def with_metadata(self, shaped: Json, agents_own: Json | None = None, recoveries: int = 0) -> Json:
         if self.options["includeMetadata"]:
-            route = self.agent.route
+            endpoint = self.agent.endpoint
             shaped["metadata"] = {
-                "endpoint": display_url(route.url),
-                "protocolVersion": route.version,
-                "binding": route.binding,
+                "endpoint": display_url(endpoint.url),
+                "protocolVersion": endpoint.version,
+                "binding": endpoint.binding,
                 "attempts": self.retry.attempts,
-                "recoveries": self.agent.detours + recoveries,
+                "recoveries": self.agent.fallbacks + recoveries,
                 "durationMs": round((time.monotonic() - self.retry.began) * 1000),
                 "agent": agents_own,
             }

@@ -2,7 +2,7 @@
 
 from connector.a2a.discovery.fetch import discover, fetch_card, no_card
 from connector.a2a.model import Json
-from connector.a2a.wire.errors import nonsense
+from connector.a2a.wire.errors import invalid_reply
 from connector.a2a.wire.writing import Request
 from connector.items import Item
 from connector.net.faults import Fault
@@ -27,25 +27,25 @@ class GetCard(AgentRead):
     async def _public(self) -> Json:
         """Never from the cache: whoever asks for a card wants today's."""
         agent = self.agent
-        found = await discover(agent.directory.network, agent.target, agent.exchange.access)
+        found = await discover(agent.cache.network, agent.target, agent.exchange.access)
         if found.card is None:
             raise no_card(agent.target, found)
         return found.card.json
 
     async def _extended(self) -> Json:
-        if self.agent.route.version == "0.2" and (card := await self.retry.read(self._beside_the_endpoint)):
+        if self.agent.endpoint.version == "0.2" and (card := await self.retry.read(self._beside_the_endpoint)):
             return card
         result = (await self.ask(lambda dialect: Request("card", {}))).get("result")
         if type(result) is not dict:
-            raise nonsense("something that is not a card", result)
+            raise invalid_reply("something that is not a card", result)
         return result
 
     async def _beside_the_endpoint(self) -> Json | None:
         agent = self.agent
-        folder = agent.route.url.raw_path.rstrip("/").rpartition("/")[0]
-        url = at_path(agent.route.url, folder + "/agent/authenticatedExtendedCard")
+        folder = agent.endpoint.url.raw_path.rstrip("/").rpartition("/")[0]
+        url = at_path(agent.endpoint.url, folder + "/agent/authenticatedExtendedCard")
         try:
-            card = await fetch_card(agent.directory.network, url, agent.exchange.access)
+            card = await fetch_card(agent.cache.network, url, agent.exchange.access)
         except Fault as fault:
             if fault.status in (404, 405):
                 return None

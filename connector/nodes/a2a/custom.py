@@ -1,9 +1,9 @@
 """`agent.customRequest`. The method may do anything, so it is sent like a message: at most once."""
 
 from connector.a2a.discovery.cache import AgentCache
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.route import Route
-from connector.a2a.wire.errors import AgentError, nonsense
+from connector.a2a.wire.errors import AgentError, invalid_reply
 from connector.a2a.wire.writing import Request
 from connector.errors import invalid_all
 from connector.items import Item
@@ -12,8 +12,8 @@ from connector.nodes.base import Context
 
 
 class CustomRequest(AgentCall):
-    def __init__(self, context: Context, directory: AgentCache) -> None:
-        super().__init__(context, directory, binding="jsonrpc")
+    def __init__(self, context: Context, cache: AgentCache) -> None:
+        super().__init__(context, cache, binding="jsonrpc")
         if self.options["binding"] not in ("auto", "jsonrpc"):
             problem = "customRequest calls a JSON-RPC method"
             raise invalid_all([("additionalOptions.binding", problem)], "Leave binding on auto.", "unsupported")
@@ -22,18 +22,18 @@ class CustomRequest(AgentCall):
     async def start(self) -> None:
         self._response = await self.retry.write(lambda: self.agent.reach(self._call))
 
-    async def _call(self, route: Route) -> Json:
+    async def _call(self, endpoint: Endpoint) -> Json:
         """A JSON-RPC error is a response like any other, whatever its HTTP status."""
         params = self.parameters["customParameters"]
         request = Request("get", {} if params is None else params, method=self.parameters["customMethod"])
         try:
-            response = await self.agent.exchange.last_response(route, request)
+            response = await self.agent.exchange.last_response(endpoint, request)
         except AgentError as error:
             if error.code == "remote_auth":
                 raise
             return error.response
         if not response:
-            raise nonsense("an empty reply", "no JSON-RPC response")
+            raise invalid_reply("an empty reply", "no JSON-RPC response")
         return response
 
     async def follow(self) -> list[Item]:

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from connector.a2a.discovery.cache import AgentCache, AgentInfo, most_telling, no_agent, plan
+from connector.a2a.discovery.cache import AgentCache, AgentInfo, most_useful, no_agent, plan
 from connector.a2a.discovery.candidates import Evidence
 from connector.a2a.discovery.diagnosis import Findings, report
 from connector.a2a.discovery.fetch import discover
 from connector.a2a.discovery.probe import Prober
-from connector.a2a.route import Route
+from connector.a2a.endpoint import Endpoint
 from connector.errors import ConnectorError
 from connector.items import Item
 from connector.net.redaction import redact
@@ -29,35 +29,42 @@ class Doctor(AgentRead):
     async def follow(self) -> list[Item]:
         target, exchange = self.agent.target, self.agent.exchange
         found = await discover(self.context.network, target, exchange.access)
-        outcome: Route | ConnectorError
+        outcome: Endpoint | ConnectorError
         try:
-            outcome = await self._working_route(await plan(target, found, exchange, self._prober))
+            outcome = await self._working_endpoint(await plan(target, found, exchange, self._prober))
         except ConnectorError as error:
             outcome = error
         for interface in found.card.interfaces[:_MOST_INTERFACES] if found.card else ():
             with suppress(ConnectorError):  # the prober keeps it for the report
-                await self._prober.sight(interface.url, interface.binding, interface.tenant)
-        return [{"json": redact(report(Findings(target.url, found, self._prober.seen, outcome)), self.secrets())}]
+                await self._prober.probe(interface.url, interface.binding, interface.tenant)
+        return [{"json": redact(report(Findings(target.url, found, self._prober.results, outcome)), self.secrets())}]
 
-    async def _working_route(self, listing: AgentInfo) -> Route:
+    async def _working_endpoint(self, info: AgentInfo) -> Endpoint:
         """Where a message would end up, after any fallback."""
-        obstacles = []
-        for candidate in listing.candidates:
+        errors = []
+        for candidate in info.candidates:
             try:
-                route = await self._prober.route_to(candidate._replace(needs=max(candidate.needs, Evidence.SOMETHING)))
+                endpoint = await self._prober.endpoint_at(
+                    candidate._replace(needs=max(candidate.needs, Evidence.SOMETHING))
+                )
             except ConnectorError as error:
-                obstacles.append(error)
+                errors.append(error)
                 continue
-            if route:
-                return await self._as_spoken(listing.route if route.url == listing.route.url else route)
-        raise most_telling(obstacles) if obstacles else no_agent(self.agent.target, self._prober)
+            if endpoint:
+                return await self._as_spoken(info.endpoint if endpoint.url == info.endpoint.url else endpoint)
+        raise most_useful(errors) if errors else no_agent(self.agent.target, self._prober)
 
-    async def _as_spoken(self, route: Route) -> Route:
-        version = (await self._prober.sight(route.url, route.binding)).version
+    async def _as_spoken(self, endpoint: Endpoint) -> Endpoint:
+        version = (await self._prober.probe(endpoint.url, endpoint.binding)).version
         # An agent with `tasks/get` and no push looks like 0.1 to a probe, so that alone does not overrule its card.
-        if self.agent.target.version or version is None or route.speaks_like(version) or version < route.version < "1":
-            return route
-        return replace(route, version=version)
+        if (
+            self.agent.target.version
+            or version is None
+            or endpoint.speaks_like(version)
+            or version < endpoint.version < "1"
+        ):
+            return endpoint
+        return replace(endpoint, version=version)
 
     async def close(self) -> None:
-        await self.agent.directory.bindings.close()
+        await self.agent.cache.bindings.close()

@@ -15,9 +15,9 @@ from connector.nodes.a2a.call import AgentCall
 from connector.nodes.base import Context
 
 
-class Turn(AgentCall):
-    def __init__(self, context: Context, directory: AgentCache) -> None:
-        super().__init__(context, directory)
+class FollowingCall(AgentCall):
+    def __init__(self, context: Context, cache: AgentCache) -> None:
+        super().__init__(context, cache)
         self.follower: Follower | None = None
         self._mode = self.options.get("streamProcessing", "final")
         self._collected: list[Json] = []

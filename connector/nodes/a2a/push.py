@@ -20,7 +20,7 @@ class _PushCall(AgentRead):
     async def meant(self) -> str | None:
         """1.0 always needs a configuration's id, so the task's only one is looked up."""
         config_id: str | None = self.parameters["configId"]
-        if config_id or self.agent.route.version != "1.0":
+        if config_id or self.agent.endpoint.version != "1.0":
             return config_id
         configs = await self.configs("list_push", None)
         if len(configs) > 1:

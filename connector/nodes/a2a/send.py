@@ -7,15 +7,15 @@ from connector.a2a.answer.assembly import Assembly
 from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.follow import Follower
 from connector.a2a.model import Json, Message, SendOptions
-from connector.a2a.sending.delivery import SEARCH_PAUSES, Delivery, Receipt
-from connector.a2a.sending.message import START_ANEW, Outgoing
+from connector.a2a.sending.delivery import SEARCH_PAUSES, Delivered, Delivery
+from connector.a2a.sending.message import NEW_TASK_HINT, Outgoing
 from connector.a2a.sending.search import search
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import AgentError, rpc_code_of
 from connector.errors import ConnectorError, copy_error, invalid
 from connector.items import Item
 from connector.net.faults import Fault
-from connector.nodes.a2a.following import Turn
+from connector.nodes.a2a.following import FollowingCall
 from connector.nodes.a2a.message import output_modes, read_draft
 from connector.nodes.base import Context, Handle
 
@@ -23,9 +23,9 @@ _EARLIER_SECONDS = 10
 _MAY_MEAN_FINISHED = (errors.UNSUPPORTED_OPERATION, errors.INVALID_PARAMS, errors.INVALID_REQUEST)
 
 
-class Send(Turn):
-    def __init__(self, context: Context, directory: AgentCache) -> None:
-        super().__init__(context, directory)
+class Send(FollowingCall):
+    def __init__(self, context: Context, cache: AgentCache) -> None:
+        super().__init__(context, cache)
         options, custom = self.options, self.parameters["customParameters"]
         if custom is not None and not isinstance(custom, dict):
             raise invalid("customParameters", "must be a JSON object")
@@ -38,7 +38,7 @@ class Send(Turn):
 
     async def prepare(self) -> None:
         await super().prepare()
-        card, sending, background = self.agent.listing.card, self._outgoing.options, self.context.background
+        card, sending, background = self.agent.info.card, self._outgoing.options, self.context.background
         accepted = tuple(self.parameters["acceptedOutputModes"])
         sending.output_modes = output_modes(accepted, card.output_modes if card else ())
         if background and card and card.push:
@@ -54,15 +54,15 @@ class Send(Turn):
         except (Fault, TimeoutError) as error:
             self._outgoing.task_is_new = rpc_code_of(error) == errors.TASK_NOT_FOUND
         else:
-            self._outgoing.continues(task, self.agent.route.version)
+            self._outgoing.continues(task, self.agent.endpoint.version)
 
     def _streams(self) -> bool:
-        listing = self.agent.listing
-        if listing.refuses_streams or (listing.card and not listing.card.streaming):
+        info = self.agent.info
+        if info.refuses_streams or (info.card and not info.card.streaming):
             return False
         if self._wait_mode == "auto":
             affordable = not self.context.background or self.context.background.may_stream
-            return affordable and listing.card is not None and self.options["responseFormat"] != "full"
+            return affordable and info.card is not None and self.options["responseFormat"] != "full"
         return bool(self._wait_mode == "stream")
 
     async def start(self) -> None:
@@ -86,20 +86,20 @@ class Send(Turn):
         else:
             self._error_item = error.response
 
-    def _take_over(self, receipt: Receipt) -> None:
-        first = receipt.found or receipt.heard[0][0]
-        version = self.agent.route.version
+    def _take_over(self, delivered: Delivered) -> None:
+        first = delivered.found or delivered.received[0][0]
+        version = self.agent.endpoint.version
         task_id = first.task_id or (None if isinstance(first, Message) else self._outgoing.task_id(version))
-        if receipt.streamed and isinstance(first, Message) and self._outgoing.is_echoed_in(first):
+        if delivered.streamed and isinstance(first, Message) and self._outgoing.is_echoed_in(first):
             first.id = self._outgoing.draft.message_id  # whatever id the agent gave it, it is not the answer
         follower = self._begin_turn(task_id, first.context_id or self._outgoing.context_id(version))
-        self.agent.settled = True
-        follower.recovery.count += receipt.found is not None
-        if receipt.events:
-            follower.attach(receipt.events, receipt.heard, streamed=receipt.streamed)
+        self.agent.endpoint_fixed = True
+        follower.recovery.count += delivered.found is not None
+        if delivered.events:
+            follower.attach(delivered.events, delivered.received, streamed=delivered.streamed)
 
     def _begin_turn(self, task_id: str | None, context_id: str | None) -> Follower:
-        assembly = Assembly(self.options["textSource"], self._outgoing.draft.message_id, self._outgoing.earlier)
+        assembly = Assembly(self.options["textSource"], self._outgoing.draft.message_id, self._outgoing.previous_turn)
         assembly.task_id, assembly.context_id = task_id, context_id
         return self.begin(assembly)
 
@@ -133,31 +133,31 @@ class Send(Turn):
             self._outgoing = self._outgoing.as_it_was(handle)
         if "taskId" in handle:
             self._begin_turn(handle["taskId"], handle["contextId"])
-        elif "messageId" in handle and (receipt := await self._look_for_the_message(SEARCH_PAUSES)):
-            self._take_over(receipt)
+        elif "messageId" in handle and (delivered := await self._look_for_the_message(SEARCH_PAUSES)):
+            self._take_over(delivered)
         else:
             await super().resume(handle)
 
-    async def _look_for_the_message(self, pauses: tuple[float, ...]) -> Receipt | None:
+    async def _look_for_the_message(self, pauses: tuple[float, ...]) -> Delivered | None:
         with suppress(ConnectorError):
             if not self.agent.connected:
                 await self.retry.read(self.agent.connect)
             if found := await search(self.agent, self._outgoing, pauses):
-                return Receipt(found=found)
+                return Delivered(found=found)
         return None
 
     async def task_to_cancel(self) -> str | None:
         """A blocking send has not learnt its task's id."""
-        if not self.follower and self.sent and (receipt := await self._look_for_the_message((0,))):
-            self._take_over(receipt)
+        if not self.follower and self.sent and (delivered := await self._look_for_the_message((0,))):
+            self._take_over(delivered)
         return await super().task_to_cancel()
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         if self.follower or not self.agent.connected:
             return super().explain(error)
-        outgoing, version = self._outgoing, self.agent.route.version
-        if outgoing.draft.task_id and not outgoing.earlier and rpc_code_of(error) in _MAY_MEAN_FINISHED:
-            return copy_error(error, hint=f"The task may have ended. {START_ANEW}")
+        outgoing, version = self._outgoing, self.agent.endpoint.version
+        if outgoing.draft.task_id and not outgoing.previous_turn and rpc_code_of(error) in _MAY_MEAN_FINISHED:
+            return copy_error(error, hint=f"The task may have ended. {NEW_TASK_HINT}")
         if not self.sent:
             return error
         return copy_error(error, task_id=outgoing.task_id(version), context_id=outgoing.context_id(version))

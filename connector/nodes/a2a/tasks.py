@@ -6,14 +6,14 @@ from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.formats import answer_json, as_item
 from connector.a2a.follow import Follower
 from connector.a2a.model import TERMINAL, Json, Task
-from connector.a2a.wire.errors import NOT_CANCELABLE, AgentError, nonsense, says_no_such_task
+from connector.a2a.wire.errors import NOT_CANCELABLE, AgentError, invalid_reply, says_no_such_task
 from connector.a2a.wire.reading import objects
 from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError, copy_error
 from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.a2a.call import AgentRead
-from connector.nodes.a2a.following import Turn
+from connector.nodes.a2a.following import FollowingCall
 from connector.nodes.base import Read
 
 _PAGE_SIZE = 100
@@ -42,7 +42,7 @@ class Get(_TaskRead):
 
 class Cancel(_TaskRead):
     async def follow(self) -> list[Item]:
-        if self.agent.route.version in ("0.1", "0.2"):
+        if self.agent.endpoint.version in ("0.1", "0.2"):
             await self._refuse_if_ended()
         try:
             response = await self.ask(lambda dialect: dialect.task("cancel", self.parameters["taskId"]))
@@ -95,11 +95,11 @@ class GetMany(_TaskRead):
 
         page = (await self.ask(request)).get("result") or {}
         if not isinstance(page, dict | list):
-            raise nonsense("something that is not a list of tasks", page)
+            raise invalid_reply("something that is not a list of tasks", page)
         return page if isinstance(page, dict) else {"tasks": page}
 
 
-class Wait(Turn, Read):
+class Wait(FollowingCall, Read):
     async def follow(self) -> list[Item]:
         assembly = Assembly(self.options["textSource"])
         assembly.task_id = self.parameters["taskId"]
@@ -121,8 +121,8 @@ class Subscribe(Wait):
     async def first_look(self, follower: Follower) -> None:
         """Before 1.0, subscribing can corrupt the stored answer, so the task is polled. So it is if this fails."""
         await super().first_look(follower)
-        card, route, task_id = self.agent.listing.card, self.agent.route, self.parameters["taskId"]
-        if route.version == "1.0" and (not card or card.streaming) and not follower.assembly.at_rest:
+        card, endpoint, task_id = self.agent.info.card, self.agent.endpoint, self.parameters["taskId"]
+        if endpoint.version == "1.0" and (not card or card.streaming) and not follower.assembly.at_rest:
             with suppress(Fault):
-                events = await self.agent.exchange.open(route, route.dialect.task("subscribe", task_id))
+                events = await self.agent.exchange.open(endpoint, endpoint.dialect.task("subscribe", task_id))
                 follower.attach(events, [], streamed=True, subscription=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from connector.a2a.ids import new_id
 from connector.a2a.model import AT_REST, Draft, Json, Part
-from connector.a2a.wire.writing import present
+from connector.a2a.wire.writing import without_nulls
 from connector.errors import invalid
 from connector.items import Item
 from connector.net.grpc.client import Method
@@ -24,7 +24,7 @@ _SENDER = "a2a-connector"
 def read_draft(parameters: Mapping[str, Any], item: Item) -> Draft:
     """The broker would pass an empty message on, and leave the sender waiting for an answer."""
     parts = content_parts(parameters, item)
-    metadata = (parameters["metadata"] or {}) | present(task_type=parameters["taskType"])
+    metadata = (parameters["metadata"] or {}) | without_nulls(task_type=parameters["taskType"])
     return draft_of(parameters, parts if any(map(_has_content, parts)) else [], parameters["role"], metadata)
 
 
@@ -78,7 +78,7 @@ class _TaskUpdate(Publication):
         super().__init__(context, broker)
         given = self.parameters
         self.parts = content_parts(given, context.item)
-        self.about = present(taskId=given["taskId"], contextId=given["sessionId"], metadata=given["metadata"])
+        self.about = without_nulls(taskId=given["taskId"], contextId=given["sessionId"], metadata=given["metadata"])
 
 
 class UpdateStatus(_TaskUpdate):
@@ -107,5 +107,5 @@ class AddArtifact(_TaskUpdate):
 
     def payload(self) -> Json:
         given, parts = self.parameters, list(map(wire.DIALECT.part, self.parts))
-        artifact = present(artifactId=given["artifactId"] or new_id(), parts=parts, metadata=given["metadata"])
+        artifact = without_nulls(artifactId=given["artifactId"] or new_id(), parts=parts, metadata=given["metadata"])
         return self.about | {"artifact": artifact, "append": given["append"], "lastChunk": given["lastChunk"]}

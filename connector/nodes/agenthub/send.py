@@ -11,7 +11,7 @@ from connector.a2a.answer.formats import task_failure, with_progress
 from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.ids import new_id
 from connector.a2a.model import TERMINAL, Task
-from connector.a2a.sending.message import START_ANEW
+from connector.a2a.sending.message import NEW_TASK_HINT
 from connector.a2a.wire.reading import is_user_role
 from connector.errors import ConnectorError, cause_of, copy_error
 from connector.items import Item
@@ -162,7 +162,7 @@ class SendTask(_Send):
             if task.status.state in TERMINAL:
                 cause = f"The task is already {task.status.state}, and takes no more messages"
                 ids: dict[str, Any] = {"task_id": self._task_id, "context_id": task.context_id}
-                raise ConnectorError("remote_error", cause, START_ANEW, state=task.status.state, **ids)
+                raise ConnectorError("remote_error", cause, NEW_TASK_HINT, state=task.status.state, **ids)
             self.draft.context_id = self.parameters["sessionId"] or task.context_id or self.draft.context_id
             self._begin(PreviousTurn.of(task))
 

@@ -7,7 +7,7 @@ from a2a.compat.v0_3.a2a_v0_3_pb2 import TASK_STATE_SUBMITTED, TASK_STATE_WORKIN
 
 from connector.a2a.model import Json, Message, Task
 from connector.a2a.wire.reading import read_message, read_task, without_data_wrappers
-from connector.a2a.wire.writing import dialect_of, present
+from connector.a2a.wire.writing import dialect_of, without_nulls
 from connector.net.grpc.messages import to_json
 from connector.nodes.agenthub.schema import PRIORITIES
 
@@ -30,7 +30,7 @@ def state_name(state: str) -> str:
 
 
 def routing(parameters: Mapping[str, Any], sender: str) -> Json:
-    return present(
+    return without_nulls(
         fromAgentId=parameters["fromAgentId"] or sender,
         toAgentId=parameters["toAgentId"],
         eventType=parameters["eventType"],

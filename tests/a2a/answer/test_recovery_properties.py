@@ -10,8 +10,8 @@ from yarl import URL
 from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.deltas import Transcript
 from connector.a2a.answer.recovery import Recovery, Step
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Events
-from connector.a2a.route import Route
 from connector.a2a.wire.reading import read_event
 from connector.limits import Limits
 from connector.net.faults import connection_lost
@@ -146,7 +146,7 @@ def test_joining_chunks_that_arrive_together_changes_nothing(payloads):
             return [{"id": index, "result": payload} for index, payload in enumerate(payloads)]
 
         responses.read = read
-        events, assembly = Events(responses, Route(URL("http://agent.test"), "jsonrpc", "1.0")), Assembly()
+        events, assembly = Events(responses, Endpoint(URL("http://agent.test"), "jsonrpc", "1.0")), Assembly()
         events.joins_chunks = joins_chunks
         heard = await events.read()
         for event, _ in heard:

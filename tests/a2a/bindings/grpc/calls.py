@@ -8,8 +8,8 @@ import grpc
 from a2a.types import a2a_pb2
 from yarl import URL
 
+from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Draft, Part, SendOptions
-from connector.a2a.route import Route
 from connector.a2a.wire.reading import without_data_wrappers
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
@@ -18,25 +18,27 @@ from connector.net.auth.credentials import Credential
 DONE = a2a_pb2.StreamResponse(task={"id": "t1", "status": {"state": "TASK_STATE_COMPLETED"}}).SerializeToString()
 
 
-def route_to(address, version="1.0", scheme="http", tenant=None):
-    return Route(URL(f"{scheme}://{address}"), "grpc", version, tenant)
+def grpc_endpoint(address, version="1.0", scheme="http", tenant=None):
+    return Endpoint(URL(f"{scheme}://{address}"), "grpc", version, tenant)
 
 
-def message(route, text="hello", *parts, verb="send", blocking=True):
+def message(endpoint, text="hello", *parts, verb="send", blocking=True):
     draft = Draft(uuid4().hex, [Part("text", text), *parts])
-    return Request(verb, route.dialect.send(draft, SendOptions(blocking, [])))
+    return Request(verb, endpoint.dialect.send(draft, SendOptions(blocking, [])))
 
 
 def access_to(url, options=None, **credential):
     return Access([URL(url)], Credential({"type": "tls"} | credential, []) if credential else None, options)
 
 
-async def results(binding, route, request=None, access=None, extensions=()):
-    responses = await binding.open(route, request or message(route), access or Access([route.url]), list(extensions))
+async def results(binding, endpoint, request=None, access=None, extensions=()):
+    responses = await binding.open(
+        endpoint, request or message(endpoint), access or Access([endpoint.url]), list(extensions)
+    )
     found = []
     while not responses.ended:
         found += [response["result"] for response in await responses.read()]
-    return found if route.version == "1.0" else without_data_wrappers(found)
+    return found if endpoint.version == "1.0" else without_data_wrappers(found)
 
 
 async def finish(context):
@@ -68,8 +70,8 @@ async def serving(act=finish, *, host="127.0.0.1", port=0, credentials=None, opt
     address = f"{host}:{port}"
     port = server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
     await server.start()
-    route = route_to(f"{host}:{port}", scheme="https" if credentials else "http")
+    endpoint = grpc_endpoint(f"{host}:{port}", scheme="https" if credentials else "http")
     try:
-        yield SimpleNamespace(port=port, route=route, calls=calls)
+        yield SimpleNamespace(port=port, endpoint=endpoint, calls=calls)
     finally:
         await server.stop(None)

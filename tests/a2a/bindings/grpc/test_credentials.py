@@ -11,7 +11,7 @@ from aiohttp import web
 from connector.net.auth.access import KeyPlace, basic
 from connector.net.faults import Fault
 from connector.net.http import Network
-from tests.a2a.bindings.grpc.calls import access_to, finish, message, results, route_to, serving
+from tests.a2a.bindings.grpc.calls import access_to, finish, grpc_endpoint, message, results, serving
 
 AUTHORITY = trustme.CA()
 CA = AUTHORITY.cert_pem.bytes().decode()
@@ -23,9 +23,9 @@ def server_tls(name="127.0.0.1", *, mutual=False):
     return grpc.ssl_server_credentials([pair], CA.encode() if mutual else None, mutual)
 
 
-async def refusal(binding, route, access):
+async def refusal(binding, endpoint, access):
     with pytest.raises(Fault) as caught:
-        await results(binding, route, access=access)
+        await results(binding, endpoint, access=access)
     assert not caught.value.accepted
     return caught.value
 
@@ -35,7 +35,7 @@ async def test_credentials_go_to_another_port_of_the_named_host(binding):
     access = access_to("http://127.0.0.1:9", options, type="bearer", token="secret")
     access.key_place = KeyPlace("query", "Api_Key")
     async with serving() as server:
-        await results(binding, server.route, access=access)
+        await results(binding, server.endpoint, access=access)
     expected = {"authorization": "Bearer secret", "api_key": "key", "x-team": "blue", "a2a-version": "1.0"}
     assert server.calls[0].headers.items() >= expected.items()
 
@@ -43,14 +43,14 @@ async def test_credentials_go_to_another_port_of_the_named_host(binding):
 @pytest.mark.parametrize("named", ["http://localhost:9", "https://127.0.0.1:9"], ids=["other host", "downgrade"])
 async def test_credentials_go_nowhere_else(binding, named):
     async with serving() as server:
-        fault = await refusal(binding, server.route, access_to(named, {"apiKey": "key"}))
+        fault = await refusal(binding, server.endpoint, access_to(named, {"apiKey": "key"}))
     assert (fault.code, server.calls) == ("forbidden_target", [])
 
 
 @pytest.mark.parametrize("header", [{"name": "x!", "value": "secret"}, {"name": "x", "value": "secret ü"}])
 async def test_a_header_that_grpc_cannot_carry_is_named_without_its_value(binding, header):
     async with serving() as server:
-        fault = await refusal(binding, server.route, access_to(server.route.url, {"headers": [header]}))
+        fault = await refusal(binding, server.endpoint, access_to(server.endpoint.url, {"headers": [header]}))
     assert fault.code == "invalid_parameters"
     assert "secret" not in fault.message
 
@@ -73,19 +73,19 @@ async def test_an_oauth_token_is_renewed_once(binding, aiohttp_raw_server, verb)
         "tokenUrl": str((await aiohttp_raw_server(issue)).make_url("/")),
     }
     async with serving(check) as server:
-        access = access_to(server.route.url, type="oauth2", **client)
-        assert await results(binding, server.route, message(server.route, verb=verb), access)
+        access = access_to(server.endpoint.url, type="oauth2", **client)
+        assert await results(binding, server.endpoint, message(server.endpoint, verb=verb), access)
         good.clear()
-        assert (await refusal(binding, server.route, access)).code == "remote_auth"
+        assert (await refusal(binding, server.endpoint, access)).code == "remote_auth"
     assert [call.headers["authorization"][-1] for call in server.calls] == ["1", "2", "2", "3"]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 async def test_a_private_ca_is_trusted_only_by_the_call_that_gives_it(binding, host):
     async with serving(credentials=server_tls(host)) as server:
-        route = route_to(f"{host}:{server.port}", scheme="https")
-        assert await results(binding, route, access=access_to(route.url, ca=CA.replace("\n", "\r\n")))
-        fault = await refusal(binding, route, access_to(route.url))
+        endpoint = grpc_endpoint(f"{host}:{server.port}", scheme="https")
+        assert await results(binding, endpoint, access=access_to(endpoint.url, ca=CA.replace("\n", "\r\n")))
+        fault = await refusal(binding, endpoint, access_to(endpoint.url))
     assert "private CA" in fault.message
     assert not fault.transient
 
@@ -94,28 +94,28 @@ async def test_the_systems_authorities_are_trusted(binding, monkeypatch):
     with AUTHORITY.cert_pem.tempfile() as path:
         monkeypatch.setenv("SSL_CERT_FILE", path)
         async with serving(credentials=server_tls()) as server:
-            assert await results(binding, server.route)
+            assert await results(binding, server.endpoint)
 
 
 @pytest.mark.parametrize("name", ["other.test", "*.other.test"])
 async def test_a_certificate_for_another_name_needs_validation_off(binding, name):
     async with serving(credentials=server_tls(name)) as server:
-        assert "TLS with" in (await refusal(binding, server.route, access_to(server.route.url, ca=CA))).message
-        assert await results(binding, server.route, access=access_to(server.route.url, {"validateSsl": False}))
+        assert "TLS with" in (await refusal(binding, server.endpoint, access_to(server.endpoint.url, ca=CA))).message
+        assert await results(binding, server.endpoint, access=access_to(server.endpoint.url, {"validateSsl": False}))
 
 
 async def test_mutual_tls(binding):
     leaf = AUTHORITY.issue_cert("client.test")
     ours = {"clientCert": leaf.cert_chain_pems[0].bytes().decode(), "clientKey": leaf.private_key_pem.bytes().decode()}
     async with serving(credentials=server_tls(mutual=True)) as server:
-        assert await results(binding, server.route, access=access_to(server.route.url, ca=CA, **ours))
-        await refusal(binding, server.route, access_to(server.route.url, ca=CA))
+        assert await results(binding, server.endpoint, access=access_to(server.endpoint.url, ca=CA, **ours))
+        await refusal(binding, server.endpoint, access_to(server.endpoint.url, ca=CA))
     assert len(server.calls) == 1
 
 
 async def test_text_that_is_not_pem_is_explained(binding):
     async with serving(credentials=server_tls()) as server:
-        fault = await refusal(binding, server.route, access_to(server.route.url, ca="nonsense"))
+        fault = await refusal(binding, server.endpoint, access_to(server.endpoint.url, ca="nonsense"))
     assert fault.details[0]["path"] == "credential.ca"
 
 
@@ -138,8 +138,8 @@ async def test_a_call_goes_through_the_proxy_that_the_network_chooses(binding, m
     async with serving(credentials=credentials) as server, await asyncio.start_server(tunnel, "127.0.0.1", 0) as proxy:
         address = f"http://me:pass@127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
         monkeypatch.setattr(Network, "proxy_for", lambda *_: address)  # loopback is otherwise never proxied
-        route = route_to(f"localhost:{server.port}", scheme=server.route.url.scheme)
-        assert await results(binding, route, access=access_to(route.url, ca=CA))
+        endpoint = grpc_endpoint(f"localhost:{server.port}", scheme=server.endpoint.url.scheme)
+        assert await results(binding, endpoint, access=access_to(endpoint.url, ca=CA))
         await binding.close()
     assert greetings[0].startswith(f"CONNECT localhost:{server.port} ")
     assert basic("me", "pass") in greetings[0]

@@ -16,12 +16,12 @@ from connector.net.auth.access import Access
 from connector.net.egress import Policy
 from connector.net.faults import Fault
 from connector.net.grpc import pool
-from tests.a2a.bindings.grpc.calls import DONE, aborting, finish, message, results, route_to, serving
+from tests.a2a.bindings.grpc.calls import DONE, aborting, finish, grpc_endpoint, message, results, serving
 
 
-async def fault_of(binding, route, request=None):
+async def fault_of(binding, endpoint, request=None):
     with pytest.raises(Fault) as caught:
-        await results(binding, route, request)
+        await results(binding, endpoint, request)
     return caught.value
 
 
@@ -43,7 +43,7 @@ async def fault_of(binding, route, request=None):
 )
 async def test_a_status_says_whether_the_message_may_have_run(binding, status, words, code, accepted, transient):
     async with serving(aborting(status, words)) as server:
-        fault = await fault_of(binding, server.route)
+        fault = await fault_of(binding, server.endpoint)
     assert (fault.code, fault.accepted, fault.transient, len(server.calls)) == (code, accepted, transient, 1)
     assert words in fault.message
 
@@ -51,7 +51,7 @@ async def test_a_status_says_whether_the_message_may_have_run(binding, status, w
 @pytest.mark.parametrize("status", [status.name for status in grpc.StatusCode if status.name != "OK"])
 async def test_no_status_after_a_reply_passes_for_a_refusal(binding, status):
     async with serving(aborting(status, "TaskNotFoundError", after_reply=True)) as server:
-        assert (await fault_of(binding, server.route, message(server.route, verb="stream"))).accepted
+        assert (await fault_of(binding, server.endpoint, message(server.endpoint, verb="stream"))).accepted
 
 
 async def test_unavailable_is_a_refusal_when_the_server_asks_for_a_retry(binding):
@@ -59,29 +59,29 @@ async def test_unavailable_is_a_refusal_when_the_server_asks_for_a_retry(binding
     detail.Pack(error_details_pb2.RetryInfo(retry_delay={"seconds": 2}))
     trailers = [("grpc-status-details-bin", status_pb2.Status(code=14, details=[detail]).SerializeToString())]
     async with serving(aborting("UNAVAILABLE", trailers=trailers)) as server:
-        fault = await fault_of(binding, server.route)
+        fault = await fault_of(binding, server.endpoint)
     assert (fault.accepted, fault.transient, fault.retry_after) == (False, True, 2)
 
 
 async def test_a_server_that_is_down_accepted_nothing_and_is_used_as_soon_as_it_is_back(binding):
     async with serving() as server:
         pass
-    fault = await fault_of(binding, server.route)
+    fault = await fault_of(binding, server.endpoint)
     assert (fault.code, fault.accepted, fault.transient) == ("unreachable", False, True)
     assert "refused" in fault.message
     async with serving(port=server.port):
-        assert len(await results(binding, server.route)) == 1
+        assert len(await results(binding, server.endpoint)) == 1
 
 
 async def test_an_http_server_in_place_of_a_grpc_one_accepted_nothing(binding, aiohttp_server):
     server = await aiohttp_server(web.Application())
-    fault = await fault_of(binding, route_to(f"127.0.0.1:{server.port}"))
+    fault = await fault_of(binding, grpc_endpoint(f"127.0.0.1:{server.port}"))
     assert (fault.code, fault.accepted) == ("unreachable", False)
 
 
 async def test_a_reply_that_is_not_protobuf(binding):
     async with serving(lambda context: context.write(b"\xff\xff")) as server:
-        fault = await fault_of(binding, server.route)
+        fault = await fault_of(binding, server.endpoint)
     assert (fault.code, fault.accepted) == ("invalid_response", True)
 
 
@@ -94,13 +94,13 @@ async def test_the_size_limit_holds_for_a_reply_and_for_a_stream(make_binding, v
     async with serving(flood) as server:
         with pytest.raises(ConnectorError, match="--max-megabytes"):
             await results(
-                make_binding(limits=Limits(max_megabytes=0.001)), server.route, message(server.route, verb=verb)
+                make_binding(limits=Limits(max_megabytes=0.001)), server.endpoint, message(server.endpoint, verb=verb)
             )
 
 
 async def test_a_reply_may_be_larger_than_grpcs_own_default(binding):
     async with serving(lambda context: context.write(DONE * 500_000)) as server:
-        assert (await results(binding, server.route))[0]["task"]["id"] == "t1"
+        assert (await results(binding, server.endpoint))[0]["task"]["id"] == "t1"
 
 
 async def test_what_protobuf_cannot_carry_is_refused_before_sending(binding):
@@ -109,8 +109,8 @@ async def test_what_protobuf_cannot_carry_is_refused_before_sending(binding):
         deep = {"a": deep}
     async with serving() as server:
         requests = [Request("send", {"colour": "red"})]
-        requests += [message(server.route, "", Part("data", data)) for data in (deep, {"id": 2**53 + 1})]
-        faults = [await fault_of(binding, server.route, request) for request in requests]
+        requests += [message(server.endpoint, "", Part("data", data)) for data in (deep, {"id": 2**53 + 1})]
+        faults = [await fault_of(binding, server.endpoint, request) for request in requests]
     assert [(fault.code, fault.accepted) for fault in faults] == [("invalid_parameters", False)] * 3
     assert "colour" in faults[0].message
     assert "53-bit" in faults[2].message
@@ -119,10 +119,10 @@ async def test_what_protobuf_cannot_carry_is_refused_before_sending(binding):
 
 async def test_the_egress_policy_judges_the_resolved_address(make_binding):
     async with serving() as server:
-        route = route_to(f"localhost:{server.port}")
-        fault = await fault_of(make_binding(Policy(deny=["127.0.0.0/8", "::1"])), route)
+        endpoint = grpc_endpoint(f"localhost:{server.port}")
+        fault = await fault_of(make_binding(Policy(deny=["127.0.0.0/8", "::1"])), endpoint)
         assert (fault.code, server.calls) == ("forbidden_target", [])
-        assert await results(make_binding(Policy(allow=["127.0.0.1"])), route)
+        assert await results(make_binding(Policy(allow=["127.0.0.1"])), endpoint)
 
 
 async def test_calls_share_a_connection_and_long_streams_do_not_hold_others_up(binding):
@@ -135,7 +135,7 @@ async def test_calls_share_a_connection_and_long_streams_do_not_hold_others_up(b
 
     async with serving(wait_for_the_rest, options=[("grpc.max_concurrent_streams", 100)]) as server:
         for _ in range(2):
-            await asyncio.gather(*(results(binding, server.route) for _ in range(count)))
+            await asyncio.gather(*(results(binding, server.endpoint) for _ in range(count)))
     assert len({call.peer for call in server.calls}) == 2
 
 
@@ -143,7 +143,7 @@ async def test_only_the_most_recently_used_idle_channels_are_kept(binding, monke
     monkeypatch.setattr(pool, "IDLE_CHANNELS", 1)
     async with serving() as first, serving() as second, serving() as third:
         for server in (first, second, third, second, first):
-            await results(binding, server.route)
+            await results(binding, server.endpoint)
     assert [len({call.peer for call in server.calls}) for server in (first, second)] == [2, 1]
 
 
@@ -158,8 +158,8 @@ async def test_closing_a_stream_ends_it_at_the_server(binding):
             left.set()
 
     async with serving(hold) as server:
-        route = server.route
-        responses = await binding.open(route, message(route, verb="stream"), Access([route.url]), [])
+        endpoint = server.endpoint
+        responses = await binding.open(endpoint, message(endpoint, verb="stream"), Access([endpoint.url]), [])
         await responses.read()
         responses.close()
         assert await asyncio.wait_for(left.wait(), 30)
@@ -174,13 +174,13 @@ async def test_a_reader_that_begins_after_the_stream_has_ended_loses_nothing(bin
         written.set()
 
     async with serving(burst) as server:
-        route = server.route
-        responses = await binding.open(route, message(route, verb="stream"), Access([route.url]), [])
+        endpoint = server.endpoint
+        responses = await binding.open(endpoint, message(endpoint, verb="stream"), Access([endpoint.url]), [])
         await written.wait()
         found = []
         while not responses.ended:
             # A whole other call, by which time the stream's status has arrived too.
-            await results(binding, route, message(route, verb="stream"))
+            await results(binding, endpoint, message(endpoint, verb="stream"))
             found += await responses.read()
     assert len(found) == 20
 
@@ -195,7 +195,9 @@ async def test_a_read_can_be_cancelled_and_begun_again(binding, verb):
         await finish(context)
 
     async with serving(late) as server:
-        responses = await binding.open(server.route, message(server.route, verb=verb), Access([server.route.url]), [])
+        responses = await binding.open(
+            server.endpoint, message(server.endpoint, verb=verb), Access([server.endpoint.url]), []
+        )
         first = asyncio.create_task(responses.read())
         await arrived.wait()
         first.cancel()

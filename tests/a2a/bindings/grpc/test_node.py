@@ -45,7 +45,7 @@ def messages(server):
 
 async def test_a_stored_credential_goes_to_the_grpc_port_of_its_host(card_for):
     async with serving() as server:
-        url = await card_for(server.route.url.authority)
+        url = await card_for(server.endpoint.url.authority)
         answer = await send(url, "agent", credentials={"agent": BEARER | {"origins": [url]}})
     assert answer.state == "completed"
     assert [call.headers["authorization"] for call in messages(server)] == ["Bearer s3cret-token"]
@@ -53,7 +53,7 @@ async def test_a_stored_credential_goes_to_the_grpc_port_of_its_host(card_for):
 
 async def test_a_card_cannot_lead_a_credential_to_another_host(card_for):
     async with serving(host="127.0.0.2") as server:
-        url = await card_for(server.route.url.authority)
+        url = await card_for(server.endpoint.url.authority)
         error = await error_of(send(url, BEARER))
         assert (error.code, server.calls) == ("forbidden_target", [])
         assert "endpointUrl" in error.hint
@@ -63,13 +63,13 @@ async def test_a_card_cannot_lead_a_credential_to_another_host(card_for):
 @pytest.mark.parametrize("policy", [{"deny": ["127.0.0.2"]}, {"allow": ["127.0.0.1"]}])
 async def test_a_card_cannot_lead_past_the_egress_policy(card_for, policy):
     async with serving(host="127.0.0.2") as server:
-        error = await error_of(send(await card_for(server.route.url.authority), **policy))
+        error = await error_of(send(await card_for(server.endpoint.url.authority), **policy))
     assert (error.code, server.calls) == ("forbidden_target", [])
 
 
 async def test_a_credential_that_the_agent_echoes_is_hidden(card_for):
     async with serving(aborting("UNAUTHENTICATED", "s3cret-token has expired")) as server:
-        error = await error_of(send(await card_for(server.route.url.authority), BEARER))
+        error = await error_of(send(await card_for(server.endpoint.url.authority), BEARER))
     assert error.code == "remote_auth"
     assert "has expired" in error.message
     assert "s3cret" not in f"{error.message} {error.details}"
@@ -78,7 +78,7 @@ async def test_a_credential_that_the_agent_echoes_is_hidden(card_for):
 @pytest.mark.parametrize("status", ["UNAVAILABLE", "UNKNOWN", "DEADLINE_EXCEEDED", "CANCELLED", "ABORTED"])
 async def test_a_message_that_may_have_run_is_not_sent_again(card_for, status):
     async with serving(aborting(status)) as server:
-        error = await error_of(send(await card_for(server.route.url.authority)))
+        error = await error_of(send(await card_for(server.endpoint.url.authority)))
     assert (error.code, error.retryable, len(messages(server))) == ("outcome_unknown", False, 1)
 
 
@@ -91,5 +91,5 @@ async def test_a_message_that_a_busy_agent_refused_is_sent_again(card_for):
         await finish(context)
 
     async with serving(busy_at_first) as server:
-        answer = await send(await card_for(server.route.url.authority))
+        answer = await send(await card_for(server.endpoint.url.authority))
     assert (answer.state, len(messages(server))) == ("completed", 3)

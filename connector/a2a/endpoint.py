@@ -12,7 +12,7 @@ VERSIONS = ("1.0", "0.3", "0.2", "0.1")
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class Endpoint:
     url: URL
     """For gRPC only the host and port count, and `https` means TLS."""
     binding: str
