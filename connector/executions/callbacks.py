@@ -14,8 +14,9 @@ import orjson
 from connector.errors import ConnectorError, cause_of, invalid
 from connector.executions.stored import Json
 from connector.items import decode_base64
-from connector.net.auth.access import Access, checked_header
+from connector.net.auth.access import Access
 from connector.net.faults import Fault
+from connector.net.headers import checked_header
 from connector.net.http import Network
 from connector.net.urls import display_url, parse_url
 

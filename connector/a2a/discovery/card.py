@@ -8,7 +8,7 @@ from yarl import URL
 
 from connector.a2a.model import Json
 from connector.a2a.wire.reading import objects
-from connector.net.auth.access import KeyPlace, is_header_name
+from connector.net.headers import KeyPlace, is_header_name
 from connector.net.urls import http_url
 
 PYTHON_A2A_SEND = "/a2a/tasks/send"

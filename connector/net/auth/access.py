@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from base64 import b64encode
 from collections import deque
 from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
@@ -12,13 +10,10 @@ from urllib.parse import urlencode
 
 from yarl import URL
 
-from connector.errors import ConnectorError, invalid
+from connector.errors import ConnectorError
 from connector.net.auth.credentials import Credential
+from connector.net.headers import KeyPlace, basic_auth, checked_header
 from connector.net.urls import origin_of
-
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_FRAMING_HEADERS = frozenset({"content-length", "transfer-encoding", "connection", "upgrade"})
 
 
 class Tls(NamedTuple):
@@ -26,13 +21,6 @@ class Tls(NamedTuple):
     ca: str | None = None
     client_cert: str | None = None
     client_key: str | None = None
-
-
-class KeyPlace(NamedTuple):
-    """Where an API key goes: `location` is `header`, `query` or `cookie`."""
-
-    location: str
-    name: str
 
 
 _USUAL_TLS = Tls()
@@ -68,7 +56,7 @@ class Access:
         self.tls = _USUAL_TLS if options.get("validateSsl", True) else Tls(validate=False)
         for url in named:
             if url.raw_user:
-                self._add("Authorization", basic(url.user or "", url.password or ""), "url")
+                self._add("Authorization", basic_auth(url.user or "", url.password or ""), "url")
         if credential:
             self._use(credential)
         if options.get("apiKey"):
@@ -97,7 +85,7 @@ class Access:
             case "bearer":
                 self._add("Authorization", "Bearer " + fields["token"].strip().removeprefix("Bearer "), "credential")
             case "basic":
-                self._add("Authorization", basic(fields["username"], fields["password"] or ""), "credential")
+                self._add("Authorization", basic_auth(fields["username"], fields["password"] or ""), "credential")
             case "oauth2":
                 self.oauth = fields
 
@@ -154,20 +142,3 @@ class Access:
 def latest_tokens(*client: Hashable) -> deque[str]:
     """A call can get the error of a request that it shared with another, and so the echo of a token it never used."""
     return deque(maxlen=4)
-
-
-def basic(username: str, password: str) -> str:
-    return "Basic " + b64encode(f"{username}:{password}".encode()).decode()
-
-
-def is_header_name(name: str) -> bool:
-    return bool(_HEADER_NAME.fullmatch(name)) and name.lower() not in _FRAMING_HEADERS
-
-
-def checked_header(name: str, value: str, path: str) -> str:
-    """The value as it will be sent. A pasted key often ends in a line break, which is dropped."""
-    if not is_header_name(name):
-        raise invalid(path, f"{name!r} is not a header that can be set")
-    if _CONTROL.search(value := value.strip()):
-        raise invalid(path, f"the value for {name} holds a line break or a control character")
-    return value

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote_plus, urlencode
 
 from connector.errors import ConnectorError, cause_of, copy_error
-from connector.net.auth.access import Access, basic, latest_tokens
+from connector.net.auth.access import Access, latest_tokens
 from connector.net.cache import SharedCache
 from connector.net.faults import Fault, remote_words, status_fault
+from connector.net.headers import basic_auth
 from connector.net.redaction import redact
 from connector.net.urls import display_url, parse_url
 
@@ -68,7 +69,7 @@ class Tokens:
 
 
 def _login(client: Mapping[str, Any]) -> str:
-    return basic(quote_plus(client["clientId"]), quote_plus(client["clientSecret"]))
+    return basic_auth(quote_plus(client["clientId"]), quote_plus(client["clientSecret"]))
 
 
 def _token(issuer: str, reply: Reply, body: bytes) -> Token:

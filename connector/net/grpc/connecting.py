@@ -12,9 +12,10 @@ from grpc.aio import AioRpcError, Channel, UnaryUnaryMultiCallable
 from yarl import URL
 
 from connector.net import faults
-from connector.net.auth.access import Access, Tls, basic
+from connector.net.auth.access import Access, Tls
 from connector.net.egress import parse_address
 from connector.net.faults import Fault, excerpt
+from connector.net.headers import basic_auth
 from connector.net.http import Network
 from connector.net.tls import ssl_context
 from connector.net.urls import parse_url
@@ -74,7 +75,7 @@ def _tunnel(proxy: URL, url: URL, options: dict[str, Any]) -> str:
         raise Fault("unreachable", "gRPC cannot go through a proxy that itself needs TLS", hint)
     options["grpc.http_connect_server"] = name_of(url)
     if proxy.user:
-        options["grpc.http_connect_headers"] = f"Proxy-Authorization:{basic(proxy.user, proxy.password or '')}"
+        options["grpc.http_connect_headers"] = f"Proxy-Authorization:{basic_auth(proxy.user, proxy.password or '')}"
     return f"dns:///{name_of(proxy)}"
 
 

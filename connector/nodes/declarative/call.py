@@ -10,10 +10,11 @@ import orjson
 
 from connector.errors import ConnectorError, invalid
 from connector.items import Item
-from connector.net.auth.access import Access, basic, checked_header
+from connector.net.auth.access import Access
 from connector.net.auth.credentials import Credential
 from connector.net.body import json_body
 from connector.net.faults import Fault, remote_words, status_fault
+from connector.net.headers import basic_auth, checked_header
 from connector.net.http import Reply
 from connector.net.urls import display_url, origin_of
 from connector.nodes.base import Call, Context, Handle
@@ -120,7 +121,7 @@ def _proof(schema: NodeSchema, credential: Credential | None) -> AuthenticatePro
     filled = render(kind.authenticate.properties.model_dump(exclude_none=True), {"$credentials": credential.fields})
     headers, query = _as_texts(filled["headers"]), _as_texts(filled["qs"])
     if "auth" in filled:
-        headers["Authorization"] = basic(*(as_text(filled["auth"].get(key)) for key in ("username", "password")))
+        headers["Authorization"] = basic_auth(*(as_text(filled["auth"].get(key)) for key in ("username", "password")))
     return AuthenticateProperties.model_construct(headers=headers, qs=query, body=filled["body"])
 
 

@@ -12,7 +12,8 @@ from yarl import URL
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, is_nullish, to_json, to_text
 from connector.items import OCTET_STREAM
-from connector.net.auth.access import Access, checked_header
+from connector.net.auth.access import Access
+from connector.net.headers import checked_header
 from connector.net.http import Body
 from connector.net.urls import parse_url
 from connector.workflow.fields import with_field

@@ -8,8 +8,8 @@ import pytest
 import trustme
 from aiohttp import web
 
-from connector.net.auth.access import KeyPlace, basic
 from connector.net.faults import Fault
+from connector.net.headers import KeyPlace, basic_auth
 from connector.net.http import Network
 from tests.a2a.bindings.grpc.calls import access_to, finish, grpc_endpoint, message, results, serving
 
@@ -142,4 +142,4 @@ async def test_a_call_goes_through_the_proxy_that_the_network_chooses(binding, m
         assert await results(binding, endpoint, access=access_to(endpoint.url, ca=CA))
         await binding.close()
     assert greetings[0].startswith(f"CONNECT localhost:{server.port} ")
-    assert basic("me", "pass") in greetings[0]
+    assert basic_auth("me", "pass") in greetings[0]
