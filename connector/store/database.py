@@ -38,12 +38,13 @@ _POSTGRES_DEFAULTS = {
 
 
 class Database:
-    def __init__(self, place: Path | str) -> None:
-        """`place` is a SQLite file or a PostgreSQL URL."""
-        self.shared = isinstance(place, str)
-        self.engine = _postgres(place) if isinstance(place, str) else _sqlite(place)
+    """A SQLite file or a PostgreSQL URL, with a pool of threads for its blocking calls."""
+
+    def __init__(self, location: Path | str) -> None:
+        self.shared = isinstance(location, str)
+        self.engine = _postgres(location) if isinstance(location, str) else _sqlite(location)
         self._this_thread = threading.local()
-        self._threads = ThreadPoolExecutor(_THREADS, "executions", setattr, (self._this_thread, "ours", True))
+        self._threads = ThreadPoolExecutor(_THREADS, "executions", setattr, (self._this_thread, "in_pool", True))
         self._work = asyncio.Semaphore(_WORK_THREADS)
         self._bulk = asyncio.Semaphore(_BULK_THREADS)
         self._quiet_until = 0.0
@@ -51,25 +52,25 @@ class Database:
         sa.event.listen(self.engine, "do_connect", self._connect)
 
     def _connect(self, dialect: sa.Dialect, _record: Any, arguments: Any, keywords: Any) -> Any:
-        """The engine retries a driver's error for ever, in place. That must hold up neither our threads nor an exit."""
+        """Hides connection errors from DBOS, which would retry them for ever and block our threads or the exit."""
         if self._closed:
             raise Unavailable("the service is stopping")
         try:
             return dialect.connect(*arguments, **keywords)
         except dialect.loaded_dbapi.Error as error:
-            if hasattr(self._this_thread, "ours"):
+            if hasattr(self._this_thread, "in_pool"):
                 raise Unavailable(error) from None
             raise
 
     async def attempt(self, action: Callable[..., T], *arguments: Any) -> T:
-        """One try, for a caller who is waiting."""
+        """Runs a blocking action once, for a caller who is waiting."""
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, action, *arguments)
         except FAILURES as error:
             raise Unavailable(error) from None
 
     async def insist(self, action: Callable[..., T], *arguments: Any) -> T:
-        """Waits out an outage. The action may run again after it has taken effect."""
+        """Retries until the database works. The action may run again after it has taken effect."""
         while True:
             try:
                 async with self._work:  # some threads stay free for callers and heartbeats

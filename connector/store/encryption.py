@@ -14,6 +14,8 @@ _SHORTEST_KEY = 32
 
 
 class Cipher:
+    """Encrypts stored values and makes keyed digests."""
+
     def __init__(self, key: str, source: str = KEY_VARIABLE) -> None:
         self._key = key.strip().encode(errors="surrogateescape")
         if len(self._key) < _SHORTEST_KEY:
@@ -28,7 +30,7 @@ class Cipher:
         return orjson.loads(self._fernet.decrypt(sealed))
 
     def digest(self, purpose: str, value: str = "") -> str:
-        """Stands for the value in comparisons. Without the key, it can be neither forged nor guessed back."""
+        """A keyed hash, for looking a value up without storing it."""
         return hmac.digest(self._key, f"{purpose}:{value}".encode(errors="surrogateescape"), "sha256").hex()
 
     def push_secret(self, execution_id: str, item: int) -> str:

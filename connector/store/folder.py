@@ -16,6 +16,8 @@ logger = logging.getLogger("connector")
 
 
 class Folder:
+    """The files of the store in a data folder."""
+
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
         self._path = data_dir / "executions"
@@ -24,7 +26,7 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A second process on the same SQLite file would seize the running work of the first."""
+        """A second process on the same SQLite file would take over the running work of the first."""
         lock = filelock.FileLock(self._path / "lock", mode=0o600, thread_local=False)
         with self._writing():
             try:

@@ -1,9 +1,9 @@
-"""Our own tables, which stand beside the engine's. Times are seconds since the epoch."""
+"""The store's tables. DBOS has its own beside them. Times are seconds since the epoch."""
 
 import sqlalchemy as sa
 
 FORMAT = 1
-"""Of all that is stored: these tables, what is sealed in them, the checkpoints and the nodes' handles."""
+"""The version of all that is stored: these tables, their encrypted values, the checkpoints and the nodes' handles."""
 
 metadata = sa.MetaData()
 
@@ -28,7 +28,7 @@ executions = sa.Table(
     sa.Column("callback_status", sa.Text),
     sa.Column("callback_attempts", sa.Integer, nullable=False, default=0),
     sa.Column("callback_due_at", sa.Double),
-    # Sealed. The request is dropped when the execution ends, and the callback when its delivery does.
+    # Encrypted. The request is dropped when the execution ends, and the callback when its delivery does.
     sa.Column("callback_error", sa.Text),
     sa.Column("callback", sa.Text),
     sa.Column("request", sa.Text),
@@ -43,7 +43,7 @@ pushes = sa.Table(
     sa.Column("execution_id", sa.ForeignKey(executions.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("item", sa.Integer, primary_key=True),
 )
-"""Hints that reached one worker and are meant for another."""
+"""Push notifications that reached one worker and are meant for another."""
 
 workers = sa.Table(
     "workers",
