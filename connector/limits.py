@@ -1,4 +1,4 @@
-"""The stated limits, and the checks that several layers share."""
+"""The limits on size and load, and the checks that several layers share."""
 
 import gc
 import re
@@ -13,15 +13,17 @@ MEGABYTE = 1024 * 1024
 
 _CONTAINERS = frozenset({dict, list})
 _CONTAINER_START = re.compile(rb"\s*[\[{]")
-_ALL_BUT_MARKS = bytes(set(range(256)) - set(b",[{"))  # in JSON, one of these three comes before each value
+_NOT_SEPARATORS = bytes(set(range(256)) - set(b",[{"))  # in JSON, one of these three comes before each value
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """Each is also a flag of `serve`, and an error names the flag that raises it."""
+    """The limits on size and load. Each is also a command-line flag, which its error names."""
 
     max_megabytes: float = 128
     """For a request, a reply or a collected stream, after decompression."""
+    max_total_megabytes: float | None = None
+    """For what all calls hold together. The default is the larger of 1024 and 8 times `max_megabytes`."""
     max_depth: int = 200
     max_values: int = 5_000_000
     """In one JSON text. Tiny values take far more time and memory than their bytes show."""
@@ -33,6 +35,10 @@ class Limits:
     @property
     def max_bytes(self) -> int:
         return int(self.max_megabytes * MEGABYTE)
+
+    @property
+    def max_total_bytes(self) -> int:
+        return int((self.max_total_megabytes or max(1024, 8 * self.max_megabytes)) * MEGABYTE)
 
     def too_large(self, what: str) -> ConnectorError:
         return ConnectorError(
@@ -50,7 +56,7 @@ class Limits:
             )
 
     def parse_json(self, text: bytes | bytearray, what: str) -> Any:
-        """Raises orjson's error for text that is not JSON."""
+        """Parses JSON within the limits. Raises orjson's error for text that is not JSON."""
         if len(text) > self.max_values and _has_more_values(text, self.max_values):
             cause = f"{what} has more JSON values than the limit of {self.max_values:,}"
             raise ConnectorError("too_large", cause, "Pass large data as a file, or raise --max-values.")
@@ -82,18 +88,18 @@ class Limits:
 
 
 def _has_more_values(text: bytes | bytearray, most: int) -> bool:
-    """Counts without parsing, and looks for where the strings are only if their content could matter."""
-    if not _CONTAINER_START.match(text) or len(text.translate(None, _ALL_BUT_MARKS)) <= most:
+    """Counts separators without parsing. Only if there are too many, it leaves out those inside strings."""
+    if not _CONTAINER_START.match(text) or len(text.translate(None, _NOT_SEPARATORS)) <= most:
         return False
-    bare = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_MARKS.replace(b'"', b""))
-    bare = bytes(bare).replace(b'""', b"")  # what is left between two quotes keeps its side of them
+    bare = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_SEPARATORS.replace(b'"', b""))
+    bare = bytes(bare).replace(b'""', b"")  # two quotes in a row do not change what is inside a string
     if bare.count(b'"') > 4 * most:  # more than a name and a string for each value
         return True
     return sum(map(len, bare.split(b'"')[::2])) > most
 
 
 def _is_deeper(parsed: Any, most: int) -> bool:
-    """For plain JSON values alone, whose members the garbage collector can list far quicker than a loop."""
+    """Only for parsed JSON. The garbage collector lists its members far faster than a loop."""
     level = [parsed]
     for _ in range(most):
         if not (level := gc.get_referents(*level)):

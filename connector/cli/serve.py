@@ -42,6 +42,7 @@ def _flag(name: str, help: str, **more: Any) -> Callable[[Callable[..., None]], 
 @_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=Amount(min=0))
 @_flag("log-level", "`warning` leaves out the line for each call.", default="info", type=_LEVEL)
 @_flag("max-megabytes", "The largest request, reply or collected stream.", type=POSITIVE)
+@_flag("max-total-megabytes", "The memory that all calls may hold together.", type=POSITIVE)
 @_flag("max-depth", "The deepest JSON.", type=DEPTH, metavar="COUNT")
 @_flag("max-values", "The most values in one JSON text.", type=COUNT, metavar="COUNT")
 @_flag("max-items", "The most items in a request.", type=COUNT, metavar="COUNT")
