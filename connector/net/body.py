@@ -19,12 +19,17 @@ _MARK = secrets.token_hex(16)  # stands in for a large file while the JSON aroun
 class SlicedBody(Payload):
     """A body of known length that can be sent again, and never holds a whole encoded file."""
 
-    _autoclose = True
-
     def __init__(self, texts: list[bytes], blobs: list[Blob]) -> None:
         super().__init__(texts, content_type="application/json")
         self._texts, self._blobs = texts, blobs
-        self._size = sum(map(len, texts)) + sum(4 * ((blob.size + 2) // 3) for blob in blobs)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self._texts)) + sum(4 * ((blob.size + 2) // 3) for blob in self._blobs)
+
+    @property
+    def autoclose(self) -> bool:
+        return True
 
     def _pieces(self) -> Iterator[bytes]:
         for text, blob in zip(self._texts, self._blobs, strict=False):
@@ -35,7 +40,7 @@ class SlicedBody(Payload):
     async def write(self, writer: AbstractStreamWriter) -> None:
         for piece in self._pieces():
             await writer.write(piece)
-            await asyncio.sleep(0)  # a fast reader never makes `write` wait, and other calls need their turn
+            await asyncio.sleep(0)  # a fast reader never makes `write` wait, so let other calls run
 
     def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
         return b"".join(self._pieces()).decode(encoding, errors)

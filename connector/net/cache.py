@@ -1,4 +1,4 @@
-"""A bounded cache whose missing values are fetched once, however many callers want them."""
+"""A bounded cache for values that are fetched asynchronously."""
 
 import asyncio
 from collections import Counter
@@ -11,6 +11,8 @@ V = TypeVar("V")
 
 
 class SharedCache(Generic[V]):
+    """A cache with a lifetime for each value. Concurrent misses of one key share one fetch."""
+
     def __init__(self, size: int, lifetime: Callable[[V], float]) -> None:
         self._values: TLRUCache[Hashable, V] = TLRUCache(size, lambda _key, value, now: now + lifetime(value))
         self._fetches: dict[Hashable, asyncio.Task[V]] = {}
@@ -28,7 +30,7 @@ class SharedCache(Generic[V]):
             self._values.pop(key, None)
 
     async def get(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
-        """The fetch outlives the caller who began it, but not the last one who waits for it."""
+        """The cached or fetched value. A fetch is canceled only when no caller waits for it any more."""
         if (value := self.peek(key)) is not None:
             return value
         task = self._fetches.get(key)

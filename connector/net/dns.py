@@ -1,4 +1,4 @@
-"""Looks names up, so that one agent's slow name server does not hold up calls to others."""
+"""DNS lookups on their own threads, so that one agent's slow name server does not delay calls to others."""
 
 import asyncio
 import socket
@@ -13,7 +13,7 @@ _KEEP_SECONDS = 1
 
 
 class DnsCache:
-    """Calls to one name share a lookup, and so a thread."""
+    """Resolves host names. Concurrent calls for one name share a lookup."""
 
     def __init__(self) -> None:
         self._threads: ThreadPoolExecutor | None = None

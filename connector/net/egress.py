@@ -62,6 +62,8 @@ def _name_pattern(entry: str, path: str) -> str:
 
 
 class Policy:
+    """The allow and deny lists. Link-local and cloud metadata addresses are always refused."""
+
     def __init__(self, allow: Iterable[str] = (), deny: Iterable[str] = ()) -> None:
         self._allow = _Rules(allow, "allow")
         self._deny = _Rules(deny, "deny")

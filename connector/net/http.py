@@ -1,6 +1,4 @@
-"""The one way out by HTTP. No aiohttp exception gets past it."""
-
-from __future__ import annotations
+"""The HTTP client that all outgoing requests use. It turns aiohttp's exceptions into `Fault`."""
 
 import asyncio
 import os
@@ -8,6 +6,7 @@ import ssl
 import urllib.request
 from collections.abc import Mapping
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any
 
 import aiohttp
@@ -18,30 +17,32 @@ from connector.errors import ConnectorError, cause_of
 from connector.limits import Limits
 from connector.net import faults, resolver
 from connector.net.auth.access import Access
-from connector.net.auth.oauth import Tokens
+from connector.net.auth.base import Outgoing, WholeReply
 from connector.net.dns import DnsCache
 from connector.net.egress import Policy, parse_address
 from connector.net.faults import Fault
-from connector.net.resolver import Guard
+from connector.net.resolver import PolicyResolver
 from connector.net.tls import ssl_context
-from connector.net.urls import display_url, http_url
+from connector.net.urls import display_url, http_url, origin_of
 
 TRACE_HEADERS: ContextVar[Mapping[str, str] | None] = ContextVar("trace_headers", default=None)
 """`traceparent` and its like, added to every request made in this context."""
 
 Body = bytes | Payload | None
 
+MAX_REDIRECTS = 5
 _CONNECT_SECONDS = 10
-_KEEP_ALIVE_SECONDS = 4  # uvicorn and Node close at 5, and a message sent into a closing connection is in doubt
-_FLOOD_BYTES = 64 * 1024
+_KEEP_ALIVE_SECONDS = 4  # uvicorn and Node close at 5, and a message sent at that moment may be lost
+_LARGE_CHUNK_BYTES = 64 * 1024
+_TOKEN_REPLY_BYTES = 1024 * 1024
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
-_BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
+_CONNECTION_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 
 
 class Reply:
     """A response whose body is still to be read. Read it to its end, or close it."""
 
-    __slots__ = ("_flooded", "_limits", "_response", "headers", "room", "status", "url")
+    __slots__ = ("_limits", "_must_yield", "_response", "headers", "room", "status", "url")
 
     def __init__(self, response: aiohttp.ClientResponse, url: URL, limits: Limits) -> None:
         self._response = response
@@ -50,7 +51,7 @@ class Reply:
         self.headers = response.headers
         self.url = url
         self.room = limits.max_bytes
-        self._flooded = False
+        self._must_yield = False
 
     @property
     def at_end(self) -> bool:
@@ -58,15 +59,15 @@ class Reply:
 
     async def chunk(self) -> bytes:
         """Whatever has arrived, or nothing at the end. The size limit counts bytes after decompression."""
-        if self._flooded:
-            await asyncio.sleep(0)  # a fast or compressed reply never makes the read wait, and other calls need a turn
+        if self._must_yield:
+            await asyncio.sleep(0)  # reading a fast reply never waits, so let other calls run
         try:
             chunk = await self._response.content.readany()
-        except _BROKEN as error:
+        except _CONNECTION_ERRORS as error:
             self.close()
             raise faults.connection_lost(display_url(self.url), _reason(error)) from None
         self.room -= len(chunk)
-        self._flooded = len(chunk) > _FLOOD_BYTES
+        self._must_yield = len(chunk) > _LARGE_CHUNK_BYTES
         if self.room < 0:
             raise self._too_large()
         return chunk
@@ -86,7 +87,7 @@ class Reply:
         return self._limits.parse_json(body, f"The reply from {display_url(self.url)}")
 
     async def fault(self) -> Fault:
-        """The error for this reply's status, with the body's own words."""
+        """The error for this reply's status, with the explanation from its body."""
         return faults.status_fault(display_url(self.url), self.status, self.headers, await self.read())
 
     def close(self) -> None:
@@ -100,16 +101,16 @@ class Reply:
 
 
 class Network:
-    """Connection pools behind the egress policy. Nothing is opened before the first request."""
+    """One connector's HTTP connection pools, limited by the egress policy and opened on first use."""
 
     def __init__(self, policy: Policy | None = None, limits: Limits | None = None) -> None:
         self.limits = limits or Limits()
         self._policy = policy or Policy()
-        self._tokens = Tokens(self)
-        self._lookups = DnsCache()
+        self._ssl_context = lru_cache(maxsize=64)(ssl_context)  # connections are pooled by the identity of the context
+        self._dns = DnsCache()
         self._proxies = urllib.request.getproxies_environment()
-        self._guards: dict[bool, Guard] = {}
-        self._sessions: dict[Guard | None, aiohttp.ClientSession] = {}
+        self._resolvers: dict[bool, PolicyResolver] = {}
+        self._sessions: dict[PolicyResolver | None, aiohttp.ClientSession] = {}
 
     async def request(
         self,
@@ -119,7 +120,7 @@ class Network:
         *,
         headers: Mapping[str, str] | None = None,
         body: Body = None,
-        redirects: int = 5,
+        redirects: int = MAX_REDIRECTS,
     ) -> Reply:
         """Gives the reply whatever its status. `headers` follow redirects anywhere, so secrets belong in `access`."""
         access = access or Access([url])
@@ -131,12 +132,12 @@ class Network:
         if target is None:
             return reply
         reply.close()
-        if method in ("GET", "HEAD") or _was_turned_away(reply, target):
+        if method in ("GET", "HEAD") or _is_refusal(reply, target):
             return await self.request(method, target, access, headers=headers, body=body, redirects=redirects - 1)
         return await self._see_other(target, access, headers, redirects - 1)
 
     async def _see_other(self, url: URL, access: Access, headers: Mapping[str, str] | None, redirects: int) -> Reply:
-        """The write may have been carried out, so from here on no failure may pass for a refusal."""
+        """The write may have been carried out, so no later failure counts as a refusal."""
         try:
             reply = await self.request("GET", url, access, headers=headers, redirects=redirects)
             if reply.status < 300:
@@ -146,61 +147,60 @@ class Network:
             cause = f"After a redirect: {cause_of(error)}"
             raise Fault("remote_error", cause, error.hint, accepted=True, transient=True) from None
 
-    async def credential_headers(self, access: Access, *, refused: Mapping[str, str] | None = None) -> dict[str, str]:
-        """The headers that prove who we are. `refused` are those that just got a 401, so that a token is renewed."""
-        headers = access.secret_headers()
-        if access.oauth:
-            stale = refused["authorization"].removeprefix("Bearer ") if refused else None
-            headers["authorization"] = "Bearer " + await self._tokens.get(access, access.oauth, refused=stale)
-        return headers
+    async def fetch(self, request: Outgoing) -> WholeReply:
+        """Sends a credential's own request, such as one for a token."""
+        access = Access([request.url])
+        access.tls = request.tls
+        reply = await self._send(request.method, request.url, access, request.headers, request.body)
+        reply.room = min(reply.room, _TOKEN_REPLY_BYTES)
+        return WholeReply(reply.status, reply.headers, await reply.read())
 
     async def _authorized(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
-        if not access.may_reach(url):
+        if origin_of(url) not in access.origins:
             raise access.refusal(url)
-        plain = {name.lower(): value for name, value in headers.items()}
-        proof = await self.credential_headers(access)
-        reply = await self._send(method, access.with_secret_query(url), access, plain | proof, body)
-        if reply.status == 401 and access.oauth:
+        request = await access.apply(method, url, headers, body, self.fetch)
+        reply = await self._send(method, request.url, access, request.headers, body)
+        if reply.status == 401 and access.renew(request):
             reply.close()
-            proof = await self.credential_headers(access, refused=proof)
-            reply = await self._send(method, access.with_secret_query(url), access, plain | proof, body)
+            request = await access.apply(method, url, headers, body, self.fetch)
+            reply = await self._send(method, request.url, access, request.headers, body)
         return reply
 
     async def _send(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
         host = url.raw_host or ""
-        guard = await self._guard(host, access)
-        guard.check_literal(host)
+        checker = await self._resolver(host, access)
+        checker.check_literal(host)
         if proxy := self.proxy_for(url) if self._proxies else None:
-            await guard.check_proxied(host)
+            await checker.check_proxied(host)
         if trace := TRACE_HEADERS.get():
             headers = {**trace, **headers}
         try:
-            response = await self._session(None if proxy else guard).request(
+            response = await self._session(None if proxy else checker).request(
                 method,
                 url.with_user(None) if url.raw_user or url.raw_password else url,
                 headers=headers,
                 data=body,
-                ssl=ssl_context(access.tls),
+                ssl=self._ssl_context(access.tls),
                 proxy=proxy,
                 allow_redirects=False,
             )
-        except _BROKEN as error:
-            raise _translated(error, display_url(url)) from None
+        except _CONNECTION_ERRORS as error:
+            raise _as_fault(error, display_url(url)) from None
         return Reply(response, url, self.limits)
 
     async def addresses(self, host: str, access: Access) -> list[str]:
         """The allowed addresses of a host, for a protocol that makes its own connections."""
         try:
-            return [one["host"] for one in await (await self._guard(host, access)).resolve(host)]
+            return [one["host"] for one in await (await self._resolver(host, access)).resolve(host)]
         except OSError as error:
             raise faults.not_connected(host, _reason(error)) from None
 
     async def check_proxied(self, host: str, access: Access) -> None:
-        """The policy's check, for such a protocol when it goes through the proxy."""
-        await (await self._guard(host, access)).check_proxied(host)
+        """Applies the egress policy to a host that such a protocol reaches through the proxy."""
+        await (await self._resolver(host, access)).check_proxied(host)
 
     def proxy_for(self, url: URL) -> str | None:
-        """From the usual variables. This machine is never reached through a proxy."""
+        """The proxy for a URL, from the environment. This machine is never reached through a proxy."""
         host = url.raw_host or ""
         address = parse_address(host)
         if host == "localhost" or (address and address.is_loopback and resolver.is_this_machine(address)):
@@ -210,40 +210,40 @@ class Network:
         proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
         return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
-    async def _guard(self, host: str, access: Access) -> Guard:
+    async def _resolver(self, host: str, access: Access) -> PolicyResolver:
         named = host == access.home.raw_host or any(host == named for _, named, _ in access.origins)
         remote_only = not named and not await self._is_local(access.home.raw_host or "")
-        if remote_only not in self._guards:
-            self._guards[remote_only] = Guard(self._policy, self._lookups, remote_only=remote_only)
-        return self._guards[remote_only]
+        if remote_only not in self._resolvers:
+            self._resolvers[remote_only] = PolicyResolver(self._policy, self._dns, remote_only=remote_only)
+        return self._resolvers[remote_only]
 
     async def _is_local(self, host: str) -> bool:
         try:
-            found = await self._lookups.find(host)
+            found = await self._dns.find(host)
         except OSError:
             return False
         return all((address := parse_address(one)) and resolver.is_this_machine(address) for _, one in found)
 
-    def _session(self, guard: Guard | None) -> aiohttp.ClientSession:
-        """One pool for each guard, and one without for the operator's own proxy."""
-        if guard not in self._sessions:
-            session = self._sessions[guard] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, resolver=guard, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+    def _session(self, checker: PolicyResolver | None) -> aiohttp.ClientSession:
+        """One pool for each resolver. The proxy, which the operator chose, has a pool without the policy."""
+        if checker not in self._sessions:
+            session = self._sessions[checker] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0, resolver=checker, keepalive_timeout=_KEEP_ALIVE_SECONDS),
                 timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
                 cookie_jar=aiohttp.DummyCookieJar(),
             )
-            session._retry_connection = False  # aiohttp would resend a PUT or DELETE whose connection broke
-        return self._sessions[guard]
+            session._retry_connection = False  # private, but tested: aiohttp would resend a PUT or DELETE
+        return self._sessions[checker]
 
     async def close(self) -> None:
-        sessions, self._sessions, self._guards = self._sessions, {}, {}
+        sessions, self._sessions, self._resolvers = self._sessions, {}, {}
         for session in sessions.values():
             await session.close()
-        self._lookups.close()
+        self._dns.close()
 
 
-def _was_turned_away(reply: Reply, target: URL) -> bool:
-    """Whether a redirect says that a write was not carried out. A 302 says so only if it merely respells the URL."""
+def _is_refusal(reply: Reply, target: URL) -> bool:
+    """Whether a redirect says that a write was not carried out. For a 302: if it keeps the host and path."""
     if reply.status == 302:
         return target.raw_host == reply.url.raw_host and target != reply.url and _same_path(target, reply.url)
     return reply.status != 303
@@ -253,7 +253,7 @@ def _same_path(one: URL, other: URL) -> bool:
     return (one.raw_path.rstrip("/"), one.raw_query_string) == (other.raw_path.rstrip("/"), other.raw_query_string)
 
 
-def _translated(error: Exception, target: str) -> Fault:
+def _as_fault(error: Exception, target: str) -> Fault:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return faults.bad_tls(target, f"its certificate is not trusted ({_reason(error.certificate_error)})")
     if isinstance(error, aiohttp.ClientSSLError):

@@ -1,4 +1,4 @@
-"""Keeps secrets out of what is shown, also when the remote side echoes one."""
+"""Removes secrets from errors and reports, also when a server echoes one."""
 
 import html
 import json
@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-_SHORTEST_SECRET = 4  # hiding anything shorter would shred the message and protect nothing
+_SHORTEST_SECRET = 4  # hiding anything shorter would make the message unreadable and protect nothing
 
 
 def redact(value: Any, secrets: Iterable[str]) -> Any:
     """A copy of the JSON value without the secrets, whether they are written plainly or as in a URL, JSON or HTML."""
-    spellings = {one for secret in secrets if len(secret) >= _SHORTEST_SECRET for one in _spellings(secret)}
-    return _hidden(value, sorted(spellings, key=len, reverse=True))
+    encoded = {one for secret in secrets if len(secret) >= _SHORTEST_SECRET for one in _encodings(secret)}
+    return _hidden(value, sorted(encoded, key=len, reverse=True))
 
 
-def _spellings(secret: str) -> Iterable[str]:
+def _encodings(secret: str) -> Iterable[str]:
     in_json = json.dumps(secret)[1:-1]
     yield from (secret, quote(secret), quote(secret, safe=""), quote_plus(secret), in_json, html.escape(secret))
     yield in_json.replace("/", "\\/")  # PHP

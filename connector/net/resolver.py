@@ -1,4 +1,4 @@
-"""Name resolution that hands out only the addresses that the egress policy allows."""
+"""Name resolution that returns only the addresses that the egress policy allows."""
 
 import socket
 from functools import lru_cache
@@ -24,12 +24,12 @@ def is_this_machine(address: Address) -> bool:
     return True
 
 
-class Guard(AbstractResolver):
-    """With `remote_only`, it also refuses this machine: for targets that a remote card or redirect chose."""
+class PolicyResolver(AbstractResolver):
+    """A resolver for aiohttp. `remote_only` also refuses this machine, for a URL that a remote server chose."""
 
-    def __init__(self, policy: Policy, lookups: DnsCache, *, remote_only: bool) -> None:
+    def __init__(self, policy: Policy, dns: DnsCache, *, remote_only: bool) -> None:
         self._policy = policy
-        self._lookups = lookups
+        self._dns = dns
         self._remote_only = remote_only
         self.check_literal = lru_cache(maxsize=1024)(self._check_literal)
 
@@ -38,7 +38,7 @@ class Guard(AbstractResolver):
     ) -> list[ResolveResult]:
         found = [
             ResolveResult(hostname=host, host=address, port=port, family=kind, proto=socket.IPPROTO_TCP, flags=_NUMERIC)
-            for kind, address in await self._lookups.find(host)
+            for kind, address in await self._dns.find(host)
         ]
         refusals = [self._refusal(host, parse_address(one["host"])) for one in found]
         allowed = [one for one, refusal in zip(found, refusals, strict=True) if refusal is None]
@@ -47,10 +47,10 @@ class Guard(AbstractResolver):
         return allowed
 
     async def close(self) -> None:
-        """The lookups belong to the network."""
+        """The DNS cache belongs to the `Network`, which closes it."""
 
     async def check_proxied(self, host: str) -> None:
-        """The proxy does the resolving, so a name that only it knows is judged as a name."""
+        """Checks a host that the proxy will resolve. If only the proxy knows it, only its name is checked."""
         try:
             await self.resolve(host)
         except OSError:
@@ -58,7 +58,7 @@ class Guard(AbstractResolver):
                 raise refusal from None
 
     def _check_literal(self, host: str) -> None:
-        """aiohttp does not ask the resolver about an address."""
+        """Checks a host that is an IP address, for which aiohttp does not call the resolver."""
         if (address := parse_address(host)) and (refusal := self._refusal(host, address)):
             raise refusal
 

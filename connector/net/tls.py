@@ -1,17 +1,24 @@
-"""TLS contexts from PEM text."""
+"""TLS settings, and the SSL contexts that are made from them."""
 
 import ssl
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from connector.errors import invalid
-from connector.net.auth.access import Tls
 
 
-@lru_cache(maxsize=64)
+class Tls(NamedTuple):
+    """Whether to check the server's certificate, and a credential's PEM texts."""
+
+    validate: bool = True
+    ca: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
+
+
 def ssl_context(tls: Tls) -> ssl.SSLContext | bool:
-    """aiohttp's `ssl` argument. It is cached because the pool tells connections apart by the context's identity."""
+    """aiohttp's `ssl` argument."""
     if not tls.ca and not tls.client_cert:
         return tls.validate
     context = ssl.create_default_context()

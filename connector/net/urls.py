@@ -1,4 +1,4 @@
-"""URLs as people type them, and as they may be shown."""
+"""Parses the URLs that people type, and formats URLs for errors."""
 
 import re
 import socket
@@ -14,10 +14,9 @@ Origin = tuple[str, str, int]
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+(%[\w.%-]+)?", re.ASCII | re.IGNORECASE)
 
 
-@lru_cache(maxsize=1024)
 def parse_url(text: str, path: str) -> URL:
     """An absolute HTTP URL; `path` names the parameter for the error."""
-    url = http_url(text)
+    url = http_url(text) if "@" in text or "?" in text else _cached_url(text)  # those can hold a secret
     if url is None:
         raise invalid(path, "is not an http:// or https:// URL", "Give a whole URL, such as https://agent.example.com.")
     return url
@@ -49,8 +48,11 @@ def http_url(text: str, base: URL | None = None) -> URL | None:
         return None
 
 
+_cached_url = lru_cache(maxsize=1024)(http_url)
+
+
 def canonical_host(host: str) -> str:
-    """Spells `2130706433`, `0x7f.1` and the like as the address that the system would connect to."""
+    """Rewrites a host such as `2130706433` or `0x7f.1` as the address that the system would connect to."""
     if host[:1].isdigit():
         with suppress(OSError):
             return socket.inet_ntoa(socket.inet_aton(host.rstrip(".")))

@@ -1,37 +1,61 @@
-"""Credentials, inline or stored by name."""
+"""Credentials, given inline or stored by name, and the object that applies each type."""
 
 import json
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from cachetools import LRUCache
+from yarl import URL
+
 from connector.errors import ConnectorError, invalid, invalid_all
+from connector.net.auth.base import ApiKey, Auth, Fixed
+from connector.net.auth.tokens import OAuth2
+from connector.net.headers import basic_auth
 from connector.net.urls import Origin, origin_of, parse_url
 from node_schema import NodeSchema, ParameterError
 
+_TYPES: dict[str, Callable[[Mapping[str, Any]], Auth]] = {
+    "apiKey": lambda fields: (
+        Fixed({fields["name"]: fields["apiKey"]}, "credential")
+        if fields.get("name")
+        else ApiKey(fields["apiKey"], "credential.apiKey")
+    ),
+    "bearer": lambda fields: _authorization("Bearer " + fields["token"].strip().removeprefix("Bearer ")),
+    "basic": lambda fields: _authorization(basic_auth(fields["username"], fields["password"] or "")),
+    "oauth2": OAuth2,
+}
+"""Any other type is applied by the `authenticate` of its description, or has only TLS fields."""
 
-@dataclass(frozen=True, slots=True)
+
+def _authorization(value: str) -> Auth:
+    return Fixed({"Authorization": value}, "credential")
+
+
 class Credential:
-    fields: dict[str, Any] = field(repr=False)
-    """Checked against the node's description, with `type` among them."""
-    secrets: list[str] = field(repr=False)
-    origins: frozenset[Origin] | None = None
-    """The only places that a stored credential may go. An inline one goes where its caller says."""
+    """A credential whose fields have been checked. `origins` limits where a stored one may be sent."""
 
-    @property
-    def type(self) -> str:
-        return str(self.fields["type"])
+    def __init__(self, fields: dict[str, Any], secrets: list[str], origins: frozenset[Origin] | None = None) -> None:
+        self.fields, self.secrets, self._origins = fields, secrets, origins
+        self.type: str = fields["type"]
+        self.auths = [_TYPES[self.type](fields)] if self.type in _TYPES else []
+
+    def check_allowed(self, urls: list[URL]) -> None:
+        if self._origins is not None and (others := set(map(origin_of, urls)) - self._origins):
+            cause = "The stored credential may not be sent to {}://{}:{}".format(*min(others))
+            hint = "Add that origin to the credential's `origins`, or use another credential."
+            raise ConnectorError("forbidden_target", cause, hint)
 
 
 class Credentials:
-    """The stored credentials: `{NAME: {type, origins, ...fields}}`, or the path of a file that holds that."""
+    """One connector's credentials. `stored` is `{NAME: {type, origins, ...fields}}`, or a file that holds that."""
 
     def __init__(self, stored: Mapping[str, Any] | str | os.PathLike[str] | None = None) -> None:
         entries = read_credentials(Path(stored)) if isinstance(stored, str | os.PathLike) else stored or {}
         self._stored = {name: _stored_entry(name, entry) for name, entry in entries.items()}
+        self._in_use: LRUCache[object, Credential] = LRUCache(1024)  # so that equal credentials share their token
 
     def __contains__(self, name: object) -> bool:
         return name in self._stored
@@ -45,14 +69,31 @@ class Credentials:
         if given is None or given in ("", {}):
             return None
         if isinstance(given, Mapping):
-            return _checked(given, None, schema)
+            return self._checked(given, None, schema)
         if not isinstance(given, str):
             raise invalid("credential", "must be the name of a stored credential, or an object with a `type`")
         if given not in self._stored:
             # The name is not repeated: people paste the secret itself here.
             known = ", ".join(sorted(self._stored)) or "none"
             raise invalid("credential", f"is not the name of a stored credential (stored: {known})")
-        return _checked(*self._stored[given], schema)
+        return self._checked(*self._stored[given], schema)
+
+    def resolve_entry(self, name: str, entry: Mapping[str, Any], schema: NodeSchema) -> Credential:
+        """For a credential that comes with a call, but has `origins` like a stored one."""
+        return self._checked(*_stored_entry(name, entry), schema)
+
+    def _checked(self, values: Mapping[str, Any], origins: frozenset[Origin] | None, schema: NodeSchema) -> Credential:
+        try:
+            fields = schema.resolve_credential(dict(values))
+        except ParameterError as error:
+            raise invalid_all(
+                (path if path.startswith("credential") else f"credential.{path}".rstrip("."), message)
+                for path, message in error.problems
+            ) from None
+        secrets = [str(fields[name]) for name in schema.secret_fields(fields["type"]) if fields.get(name)]
+        if (key := (repr(fields), origins, *secrets)) not in self._in_use:
+            self._in_use[key] = Credential(fields, secrets, origins)
+        return self._in_use[key]
 
 
 def read_credentials(path: Path) -> dict[str, Any]:
@@ -99,19 +140,3 @@ def _stored_entry(name: str, entry: Any) -> tuple[dict[str, Any], frozenset[Orig
         hint = 'List where it may be sent, such as "origins": ["https://agent.example.com"].'
         raise invalid(f"{path}.origins", "is required", hint)
     return fields, frozenset(origin_of(parse_url(str(origin), f"{path}.origins")) for origin in origins)
-
-
-def _checked(values: Mapping[str, Any], origins: frozenset[Origin] | None, schema: NodeSchema) -> Credential:
-    try:
-        fields = schema.resolve_credential(dict(values))
-    except ParameterError as error:
-        raise _invalid_credential(error) from None
-    secrets = [str(fields[name]) for name in schema.secret_fields(fields["type"]) if fields.get(name)]
-    return Credential(fields, secrets, origins)
-
-
-def _invalid_credential(error: ParameterError) -> ConnectorError:
-    return invalid_all(
-        (path if path.startswith("credential") else f"credential.{path}".rstrip("."), message)
-        for path, message in error.problems
-    )

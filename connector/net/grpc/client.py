@@ -1,4 +1,4 @@
-"""The one way out by gRPC. No gRPC exception gets past it."""
+"""The gRPC client that all outgoing calls use. It turns gRPC's exceptions into `Fault`."""
 
 import re
 from collections.abc import Mapping
@@ -16,8 +16,8 @@ from connector.errors import ConnectorError, invalid
 from connector.net.auth.access import Access
 from connector.net.faults import Fault
 from connector.net.grpc.connecting import name_of
-from connector.net.grpc.pool import Line, Pool
-from connector.net.grpc.statuses import broken, status_fault, status_json
+from connector.net.grpc.pool import Pool, PooledChannel
+from connector.net.grpc.statuses import fault_after_start, status_fault, status_json
 from connector.net.http import TRACE_HEADERS, Network
 from node_schema.values import Json
 
@@ -25,6 +25,8 @@ _METADATA_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
 class Method(NamedTuple):
+    """A method of a gRPC service, with its message classes."""
+
     path: str
     request: type[Any]
     reply: type[Message]
@@ -39,14 +41,14 @@ def method_of(service: ServiceDescriptor, name: str) -> Method:
 
 
 def may_reach(access: Access, url: URL) -> bool:
-    """gRPC has a port of its own, so credentials go to any port of a named host; but never out of TLS."""
+    """Credentials go to any port of a named host, since gRPC has its own, but never from TLS to plain text."""
     return not access.confidential or any(
         host == url.raw_host and scheme in ("http", url.scheme) for scheme, host, _ in access.origins
     )
 
 
 class Rpc:
-    """One call. Read it to its end, or close it."""
+    """One gRPC call. Read it to its end, or close it."""
 
     def __init__(self, client: "Client", url: URL, access: Access, method: Method, request: bytes) -> None:
         self.ended = False
@@ -56,18 +58,18 @@ class Rpc:
         """How many more bytes of replies are allowed."""
         self._client, self._url, self._access, self._method, self._request = client, url, access, method, request
         self._headers: Mapping[str, str] = {}
-        self._proof: dict[str, str] = {}
         self._answered = self._renewed = False
-        self._line: Line | None = None
+        self._pooled: PooledChannel | None = None
         self._call: Any = None
 
     async def start(self, headers: Mapping[str, str]) -> None:
         """Whatever it raises, nothing was sent."""
         self._headers = headers
-        if self._access.confidential:
-            self._proof = await self._client.network.credential_headers(self._access, refused=self._proof or None)
-        metadata = _metadata({**(TRACE_HEADERS.get() or {}), **headers, **_query_key(self._access), **self._proof})
-        self._line, channel = await self._client.pool.take(self._url, self._access)
+        url, fetch = self._url.origin(), self._client.network.fetch
+        request = await self._access.apply("POST", url, headers, self._request, fetch)
+        # A call has no URL, so a key that the card wants in the query goes as metadata of that name.
+        metadata = _metadata({**(TRACE_HEADERS.get() or {}), **request.url.query, **request.headers})
+        self._pooled, channel = await self._client.pool.take(self._url, self._access)
         make: Any = channel.unary_stream if self._method.streams else channel.unary_unary
         self._call = make(self._method.path)(self._request, metadata=metadata)
 
@@ -87,21 +89,21 @@ class Rpc:
             data = await (self._call.read() if self._method.streams else self._call)
         except AioRpcError as error:
             if not self._needs_new_token(error):
-                raise self._explained(error) from None
+                raise self._as_fault(error) from None
             self._renewed = True
-            self._hang_up()
+            self._release()
             await self.start(self._headers)
             return await self._next()
         return self._parsed(data) if isinstance(data, bytes) else None
 
     def _needs_new_token(self, error: AioRpcError) -> bool:
         refused = error.code() is StatusCode.UNAUTHENTICATED and not self._answered
-        return refused and self._access.oauth is not None and not self._renewed
+        return refused and not self._renewed and self._access.renew()
 
-    def _explained(self, error: AioRpcError) -> ConnectorError:
+    def _as_fault(self, error: AioRpcError) -> ConnectorError:
         self.status, limits = status_json(error), self._client.network.limits
         if self._answered:
-            return broken(name_of(self._url), error, limits)
+            return fault_after_start(name_of(self._url), error, limits)
         return status_fault(name_of(self._url), error, len(self._request), limits)
 
     def _parsed(self, data: bytes) -> Message:
@@ -118,16 +120,18 @@ class Rpc:
 
     def close(self) -> None:
         self.ended = True
-        self._hang_up()
+        self._release()
 
-    def _hang_up(self) -> None:
-        if line := self._line:
-            self._line = None
+    def _release(self) -> None:
+        if pooled := self._pooled:
+            self._pooled = None
             self._call.cancel()
-            line.release()
+            pooled.release()
 
 
 class Client:
+    """Makes gRPC calls on pooled channels."""
+
     def __init__(self, network: Network) -> None:
         self.network = network
         self.pool = Pool(network)
@@ -142,12 +146,6 @@ class Client:
 
     async def close(self) -> None:
         await self.pool.close()
-
-
-def _query_key(access: Access) -> dict[str, str]:
-    """A call has no URL, so a key that the card wants in the query goes as metadata of that name."""
-    location, name = access.key_place
-    return {name: access.api_key} if access.api_key and location == "query" else {}
 
 
 def _metadata(headers: Mapping[str, str]) -> list[tuple[str, str | bytes]]:

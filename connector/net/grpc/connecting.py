@@ -1,4 +1,4 @@
-"""Opens one channel: to addresses that the egress policy allows, and with the caller's TLS settings."""
+"""Opens a gRPC channel, to addresses that the egress policy allows, and with the caller's TLS settings."""
 
 import asyncio
 import re
@@ -12,12 +12,12 @@ from grpc.aio import AioRpcError, Channel, UnaryUnaryMultiCallable
 from yarl import URL
 
 from connector.net import faults
-from connector.net.auth.access import Access, Tls
+from connector.net.auth.access import Access
 from connector.net.egress import parse_address
 from connector.net.faults import Fault, excerpt
 from connector.net.headers import basic_auth
 from connector.net.http import Network
-from connector.net.tls import ssl_context
+from connector.net.tls import Tls, ssl_context
 from connector.net.urls import parse_url
 
 _CONNECT_SECONDS = 10
@@ -27,7 +27,7 @@ _OPTIONS = {
     "grpc.enable_http_proxy": 0,  # Network chooses the proxy, for every protocol alike
     "grpc.use_local_subchannel_pool": 1,  # or a new channel would inherit an old one's connection and back-off
     "grpc.client_idle_timeout_ms": 30_000,
-    "grpc.keepalive_time_ms": 360_000,  # servers hang up on clients that ping within five minutes
+    "grpc.keepalive_time_ms": 360_000,  # servers disconnect clients that ping within five minutes
     "grpc.max_metadata_size": 1 << 20,  # an error's text travels as metadata
 }
 
@@ -44,32 +44,32 @@ async def connect(network: Network, url: URL, access: Access) -> Channel:
     }
     if proxy := network.proxy_for(url):
         await network.check_proxied(url.raw_host or "", access)
-        target = _tunnel(parse_url(proxy, "proxy"), url, options)
+        target = _proxy_target(parse_url(proxy, "proxy"), url, options)
     else:
         addresses = await network.addresses(url.raw_host or "", access)
-        target = _direct(addresses, url.port)
+        target = _direct_target(addresses, url.port)
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
             if url.scheme == "http":
-                return await _ready(grpc.aio.insecure_channel(target, list(options.items())), url)
+                return await _wait_until_ready(grpc.aio.insecure_channel(target, list(options.items())), url)
             roots = _roots(access.tls)
             if not access.tls.validate and not proxy:
-                roots, name = await _presented(addresses, url, access.tls)
+                roots, name = await _trust_server_certificate(addresses, url, access.tls)
                 options["grpc.default_authority"] = name_of(url.with_host(name))
             credentials = _credentials(roots, access.tls)
-            return await _ready(grpc.aio.secure_channel(target, credentials, list(options.items())), url)
+            return await _wait_until_ready(grpc.aio.secure_channel(target, credentials, list(options.items())), url)
     except TimeoutError:
         raise faults.not_connected(name_of(url), f"no answer in {_CONNECT_SECONDS} s") from None
 
 
-def _direct(addresses: list[str], port: int | None) -> str:
+def _direct_target(addresses: list[str], port: int | None) -> str:
     """Literal addresses, so that gRPC resolves nothing itself. One target cannot mix families, so IPv4 is mapped."""
     if not any(":" in address for address in addresses):
         return "ipv4:" + ",".join(f"{address}:{port}" for address in addresses)
     return "ipv6:" + ",".join(f"[{'' if ':' in address else '::ffff:'}{address}]:{port}" for address in addresses)
 
 
-def _tunnel(proxy: URL, url: URL, options: dict[str, Any]) -> str:
+def _proxy_target(proxy: URL, url: URL, options: dict[str, Any]) -> str:
     if proxy.scheme != "http":
         hint = "Use an http:// proxy, or list the host in NO_PROXY."
         raise Fault("unreachable", "gRPC cannot go through a proxy that itself needs TLS", hint)
@@ -80,7 +80,7 @@ def _tunnel(proxy: URL, url: URL, options: dict[str, Any]) -> str:
 
 
 def _roots(tls: Tls) -> str:
-    """What HTTPS trusts: the system's authorities, and the credential's."""
+    """The same root certificates as for HTTPS: the system's authorities, and the credential's."""
     ssl_context(tls)  # explains bad PEM text, where gRPC would only fail to connect
     system = ssl.get_default_verify_paths().cafile
     return "\n".join(filter(None, (tls.ca, system and Path(system).read_text(errors="replace"))))
@@ -91,7 +91,7 @@ def _credentials(roots: str, tls: Tls) -> grpc.ChannelCredentials:
     return grpc.ssl_channel_credentials(roots.encode() or None, identity, identity)
 
 
-async def _presented(addresses: list[str], url: URL, tls: Tls) -> tuple[str, str]:
+async def _trust_server_certificate(addresses: list[str], url: URL, tls: Tls) -> tuple[str, str]:
     """gRPC cannot skip validation, so it is told to trust the server's own certificate, under a name that it has."""
     from cryptography import x509
 
@@ -124,7 +124,7 @@ async def _certificate(addresses: list[str], url: URL, tls: Tls) -> bytes:
     raise faults.not_connected(name_of(url), "the connection failed")
 
 
-async def _ready(channel: Channel, url: URL) -> Channel:
+async def _wait_until_ready(channel: Channel, url: URL) -> Channel:
     try:
         while (state := channel.get_state(try_to_connect=True)) is not State.READY:
             if state is State.TRANSIENT_FAILURE:
@@ -137,7 +137,7 @@ async def _ready(channel: Channel, url: URL) -> Channel:
 
 
 async def _last_error(channel: Channel) -> str:
-    """gRPC tells why it has no connection only to a call, which then fails without leaving."""
+    """gRPC tells why it has no connection only to a call, which fails without being sent."""
     check: UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary("/grpc.health.v1.Health/Check")
     try:
         await check(b"")
@@ -147,10 +147,10 @@ async def _last_error(channel: Channel) -> str:
 
 
 def _not_connected(url: URL, reason: str) -> Fault:
-    letters = reason.upper()
-    if "CERTIFICATE_REQUIRED" in letters or "ALERT_UNKNOWN_CA" in letters:
+    upper_case = reason.upper()
+    if "CERTIFICATE_REQUIRED" in upper_case or "ALERT_UNKNOWN_CA" in upper_case:
         hint = "Give a clientCert and clientKey that it trusts in the credential."
         return Fault("remote_auth", f"{name_of(url)} asks for a client certificate", hint)
-    if url.scheme == "https" and any(sign in letters for sign in ("SSL_ERROR", "CERTIFICATE", "VERIFICATION")):
+    if url.scheme == "https" and any(sign in upper_case for sign in ("SSL_ERROR", "CERTIFICATE", "VERIFICATION")):
         return faults.bad_tls(name_of(url), reason)
     return faults.not_connected(name_of(url), reason)

@@ -1,4 +1,4 @@
-"""Protobuf messages to and from their JSON, which is what the dialects read and write. Pure."""
+"""Converts protobuf messages to and from JSON. Pure."""
 
 from collections.abc import Callable
 from functools import cache

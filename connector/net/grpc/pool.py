@@ -1,4 +1,4 @@
-"""Channels, shared between the calls that may share a connection."""
+"""A pool of gRPC channels."""
 
 import asyncio
 from collections.abc import Hashable
@@ -16,7 +16,7 @@ CALLS_PER_CHANNEL = 100  # many servers allow no more streams, and make further 
 IDLE_CHANNELS = 32
 
 
-class Line:
+class PooledChannel:
     """A channel, from the moment that it begins to connect, and the count of the calls that hold it."""
 
     def __init__(self, opening: asyncio.Task[Channel]) -> None:
@@ -48,41 +48,43 @@ class Line:
 
 
 class Pool:
+    """Shares a channel between calls with the same target and TLS settings."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._lines: dict[Hashable, list[Line]] = {}
-        """The key that was used last is last."""
+        self._channels: dict[Hashable, list[PooledChannel]] = {}
+        """In order of use, the most recent last."""
 
-    async def take(self, url: URL, access: Access) -> tuple[Line, Channel]:
-        """A connected channel. Release its line when the call has ended."""
-        # The policy depends on who chose the host, so a channel that one call was allowed is no pass for another.
+    async def take(self, url: URL, access: Access) -> tuple[PooledChannel, Channel]:
+        """A connected channel. Release it when the call has ended."""
+        # The policy depends on who chose the host, so that is part of the key.
         key = (origin_of(url), access.tls, access.home.raw_host, access.origins)
-        lines = self._lines[key] = self._lines.pop(key, [])
-        line = next((one for one in lines if one.users < CALLS_PER_CHANNEL and one.alive), None)
-        if line is None:
-            lines.append(line := Line(asyncio.create_task(self._open(url, access))))
-        line.users += 1
+        group = self._channels[key] = self._channels.pop(key, [])
+        entry = next((one for one in group if one.users < CALLS_PER_CHANNEL and one.alive), None)
+        if entry is None:
+            group.append(entry := PooledChannel(asyncio.create_task(self._open(url, access))))
+        entry.users += 1
         try:
-            return line, line.channel or await asyncio.shield(line.opening)
+            return entry, entry.channel or await asyncio.shield(entry.opening)
         except BaseException:
-            line.release()
+            entry.release()
             raise
 
     async def _open(self, url: URL, access: Access) -> Channel:
-        for line in self._remove_spare():
-            if channel := line.channel:
+        for entry in self._remove_spare():
+            if channel := entry.channel:
                 await channel.close()
         return await connect(self._network, url, access)
 
-    def _remove_spare(self) -> set[Line]:
-        unused = [line for lines in self._lines.values() for line in lines if not line.users]
-        spare = set(unused) - set([line for line in unused if line.alive][-IDLE_CHANNELS:])
-        kept = {key: [line for line in lines if line not in spare] for key, lines in self._lines.items()}
-        self._lines = {key: lines for key, lines in kept.items() if lines}
+    def _remove_spare(self) -> set[PooledChannel]:
+        unused = [entry for group in self._channels.values() for entry in group if not entry.users]
+        spare = set(unused) - set([entry for entry in unused if entry.alive][-IDLE_CHANNELS:])
+        kept = {key: [entry for entry in group if entry not in spare] for key, group in self._channels.items()}
+        self._channels = {key: group for key, group in kept.items() if group}
         return spare
 
     async def close(self) -> None:
-        by_key, self._lines = self._lines, {}
-        for lines in by_key.values():
-            for line in lines:
-                await line.close()
+        by_key, self._channels = self._channels, {}
+        for group in by_key.values():
+            for entry in group:
+                await entry.close()

@@ -1,4 +1,4 @@
-"""What a failed gRPC call means, and above all whether the request may have been accepted. Pure."""
+"""Turns a failed gRPC call into a `Fault`, which says whether the request may have been accepted. Pure."""
 
 import re
 from contextlib import suppress
@@ -25,7 +25,7 @@ _REFUSED = frozenset(
         StatusCode.UNIMPLEMENTED,
     }
 )
-_NOT_LET_IN = {StatusCode.UNAUTHENTICATED: 401, StatusCode.PERMISSION_DENIED: 403}
+_AUTH_STATUSES = {StatusCode.UNAUTHENTICATED: 401, StatusCode.PERMISSION_DENIED: 403}
 _HTTP_STATUS = re.compile(r"Received http2 header with status: (\d{3})")
 _SIZES = re.compile(r"larger than max \((\d+) vs\. (\d+)\)")
 # gRPC's transport uses RESOURCE_EXHAUSTED too, for trouble that comes after the server has acted.
@@ -33,7 +33,7 @@ _FROM_TRANSPORT = re.compile(r"larger than|exceeds \w+ (size|limit)|metadata|RST
 
 
 def status_json(error: AioRpcError) -> Json:
-    """The status as HTTP+JSON spells it, with the details that name a protocol error."""
+    """The status as HTTP+JSON writes it, with the details that name a protocol error."""
     details = _details(error, error_details_pb2.ErrorInfo) + _details(error, error_details_pb2.BadRequest)
     return {
         "code": error.code().value[0],
@@ -58,9 +58,9 @@ def status_fault(target: str, error: AioRpcError, request_size: int, limits: Lim
     known: dict[str, Any] = {"details": status_json(error)}
     if from_proxy := _HTTP_STATUS.search(words):
         return faults.status_fault(target, int(from_proxy[1]), {}, b"")
-    if status in _NOT_LET_IN:
+    if status in _AUTH_STATUSES:
         hint = "Check the credential, and that it is meant for this server."
-        return Fault("remote_auth", cause, hint, status=_NOT_LET_IN[status], **known)
+        return Fault("remote_auth", cause, hint, status=_AUTH_STATUSES[status], **known)
     if status in _REFUSED:
         return Fault("remote_error", cause, "Check the address and the request.", **known)
     if status is StatusCode.RESOURCE_EXHAUSTED and (sizes := _SIZES.search(words)) and int(sizes[1]) == request_size:
@@ -69,7 +69,7 @@ def status_fault(target: str, error: AioRpcError, request_size: int, limits: Lim
     if _is_busy(status, words, asks_for_retry=wait is not None):
         hint = "It is busy: try again later."
         return Fault("unreachable", cause, hint, transient=True, status=429, retry_after=wait, **known)
-    return broken(target, error, limits)
+    return fault_after_start(target, error, limits)
 
 
 def _is_busy(status: StatusCode, words: str, *, asks_for_retry: bool) -> bool:
@@ -78,7 +78,7 @@ def _is_busy(status: StatusCode, words: str, *, asks_for_retry: bool) -> bool:
     return status is StatusCode.RESOURCE_EXHAUSTED and not _FROM_TRANSPORT.search(words)
 
 
-def broken(target: str, error: AioRpcError, limits: Limits) -> ConnectorError:
+def fault_after_start(target: str, error: AioRpcError, limits: Limits) -> ConnectorError:
     """For a call that the server may have acted on."""
     status, words = error.code(), excerpt(error.details() or "no reason given")
     sizes = _SIZES.search(words)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class AgentHubNode:
+    """Opens the node's calls. gRPC is imported on the first one."""
+
     def __init__(self) -> None:
         self._operations: Operations | None = None
 

@@ -1,4 +1,4 @@
-"""One broker, and the calls that it takes."""
+"""The gRPC methods of an AgentHub broker."""
 
 from math import inf
 from typing import Any
@@ -36,25 +36,27 @@ def status_of(error: ConnectorError) -> object:
 
 
 class Broker:
+    """A client for the broker at one address."""
+
     def __init__(self, client: Client, address: str) -> None:
         self.url = broker_url(address)
         self.name = name_of(self.url)
         self._client = client
         self._access = Access([self.url])
 
-    async def ask(self, method: Method, request: Any) -> Any:
+    async def request(self, method: Method, request: Any) -> Any:
         return await self.read(await self._client.call(self.url, self._access, method, request, {}))
 
     async def publish(self, method: Method, request: Any) -> str:
-        """Gives the event's id."""
-        receipt = await self.ask(method, request)
+        """Publishes an event, and returns its id."""
+        receipt = await self.request(method, request)
         if not receipt.success:  # the broker stores a task before it finds that it cannot route the event
             cause = f"The broker did not publish the event: {excerpt(receipt.error) or 'no reason given'}"
             raise Fault("remote_error", cause, "Check the broker's log.", accepted=True)
         return str(receipt.event_id)
 
     async def task(self, task_id: str, method: Method = schema.GET_TASK) -> Any:
-        return await self.ask(method, method.request(task_id=task_id))
+        return await self.request(method, method.request(task_id=task_id))
 
     async def subscribe(self, agent_id: str) -> Rpc:
         """The broker does not say when the subscription has begun, and keeps nothing for it until then."""

@@ -1,4 +1,4 @@
-"""What every operation on a broker shares."""
+"""The base class of the node's operations."""
 
 import time
 from typing import Any
@@ -12,6 +12,8 @@ from connector.nodes.base import Call, Context
 
 
 class BrokerCall(Call):
+    """A call to one broker, whose answer has the same form as the `a2a` node's."""
+
     def __init__(self, context: Context, broker: Broker) -> None:
         super().__init__(context)
         self.parameters = context.parameters

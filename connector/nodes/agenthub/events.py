@@ -21,6 +21,8 @@ _PRIORITY_NAMES = {number: name for name, number in schema.PRIORITIES.items()}
 
 
 class Subscribe(BrokerCall, Read):
+    """Emits events until `limit` or the timeout is reached."""
+
     _rpc: Rpc | None = None
 
     async def prepare(self) -> None:
@@ -69,7 +71,7 @@ class Subscribe(BrokerCall, Read):
 
 
 def _as_item(event: Any) -> Item:
-    """With the same keys for every kind of event."""
+    """The event as an item, with the same keys for every kind of event."""
     kind, payload = wire.payload_of(event)
     whole, routing = without_data_wrappers(to_json(event)), event.routing
     read = read_event(whole)

@@ -1,4 +1,4 @@
-"""The node's operations by name, and the connections that they share."""
+"""The node's operations by name."""
 
 from collections.abc import Callable
 
@@ -23,6 +23,8 @@ _ALL_BUT_SEND: dict[str, Callable[[Context, Broker], Call]] = {
 
 
 class Operations:
+    """Makes the call for an operation, and owns the channels and subscriptions."""
+
     def __init__(self, network: Network) -> None:
         self._client = Client(network)
         self._subscriptions = Subscriptions()

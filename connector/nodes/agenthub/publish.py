@@ -34,7 +34,7 @@ def _has_content(part: Part) -> bool:
     return bool(part.value.strip()) if part.kind == "text" else part.value not in ({}, [], "")
 
 
-class Publication(BrokerCall):
+class Publish(BrokerCall):
     method: Method
 
     def __init__(self, context: Context, broker: Broker) -> None:
@@ -57,7 +57,9 @@ class Publication(BrokerCall):
         return [{"json": {"eventId": self.event_id}}]
 
 
-class PublishMessage(Publication):
+class PublishMessage(Publish):
+    """Publishes a message without waiting for an answer."""
+
     method = schema.PUBLISH_MESSAGE
 
     def __init__(self, context: Context, broker: Broker) -> None:
@@ -73,7 +75,7 @@ class PublishMessage(Publication):
         return [{"json": {"eventId": self.event_id} | ids}]
 
 
-class _TaskUpdate(Publication):
+class _TaskUpdate(Publish):
     def __init__(self, context: Context, broker: Broker) -> None:
         super().__init__(context, broker)
         given = self.parameters
@@ -82,6 +84,8 @@ class _TaskUpdate(Publication):
 
 
 class UpdateStatus(_TaskUpdate):
+    """Publishes a task's new state, as its worker."""
+
     method = schema.PUBLISH_STATUS
 
     def payload(self) -> Json:
@@ -95,6 +99,8 @@ class UpdateStatus(_TaskUpdate):
 
 
 class AddArtifact(_TaskUpdate):
+    """Publishes an artifact or one chunk of it, as a task's worker."""
+
     method = schema.PUBLISH_ARTIFACT
 
     def __init__(self, context: Context, broker: Broker) -> None:

@@ -1,4 +1,4 @@
-"""`message.send`: publishes a message, and picks its answer out of all that the broker delivers."""
+"""`message.send`: publishes a message, and finds its answer among the broker's events."""
 
 import asyncio
 import time
@@ -18,7 +18,7 @@ from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.agenthub import schema, wire
 from connector.nodes.agenthub.broker import Broker, status_of
-from connector.nodes.agenthub.progress import Progress
+from connector.nodes.agenthub.completion import Completion
 from connector.nodes.agenthub.publish import PublishMessage
 from connector.nodes.agenthub.subscription import Subscription, Subscriptions
 from connector.nodes.base import Context, Handle
@@ -29,7 +29,7 @@ _MISSES_UNTIL_LOST = 3
 class _Send(PublishMessage):
     def __init__(self, context: Context, broker: Broker, subscriptions: Subscriptions) -> None:
         super().__init__(context, broker)
-        self.news = asyncio.Event()
+        self.changed = asyncio.Event()
         self.last_fault: ConnectorError | None = None
         self._subscriptions = subscriptions
         self._subscription: Subscription | None = None
@@ -39,12 +39,12 @@ class _Send(PublishMessage):
     def keys(self) -> set[str]: ...
 
     @abstractmethod
-    def hear(self, kind: str, event: Any) -> None: ...
+    def on_event(self, kind: str, event: Any) -> None: ...
 
-    def lose_subscription(self, error: ConnectorError) -> None:
+    def on_subscription_lost(self, error: ConnectorError) -> None:
         self.last_fault = error
         self.recoveries += 1
-        self.news.set()
+        self.changed.set()
 
     async def prepare(self) -> None:
         await self.retry.read(self.listen)
@@ -60,19 +60,19 @@ class _Send(PublishMessage):
         try:
             await self.listen()
         except Fault as fault:
-            raise copy_error(fault, accepted=False) from None  # at most a probe has left
+            raise copy_error(fault, accepted=False) from None  # at most a probe was sent
         return await super().publish(request)
 
     async def pause(self, seconds: float) -> None:
-        """Waits for news, and mends the subscription meanwhile."""
+        """Waits for an event, and reopens the subscription if it broke."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 try:
                     await self.listen()
                 except Fault as fault:
                     self.last_fault = fault
-                await self.news.wait()
-        self.news.clear()
+                await self.changed.wait()
+        self.changed.clear()
 
     @property
     def finished(self) -> bool:
@@ -96,7 +96,7 @@ class _Send(PublishMessage):
 
 
 class SendMessage(_Send):
-    """For an agent that answers with a message. The broker cannot be asked for that, so it has to be heard."""
+    """Sends to an agent that answers with a message. The broker does not store that, so only an event has it."""
 
     _reply: Any = None
 
@@ -104,17 +104,17 @@ class SendMessage(_Send):
     def keys(self) -> set[str]:
         return {self.draft.message_id, self.draft.context_id or ""}
 
-    def hear(self, kind: str, event: Any) -> None:
+    def on_event(self, kind: str, event: Any) -> None:
         if kind != "message" or self._reply is not None or not self.sent:
             return
-        message, ours = event.message, self.draft.message_id
+        message, sent_id = event.message, self.draft.message_id
         if answered := wire.metadata_text(message, "original_message_id"):
-            is_reply = answered == ours
+            is_reply = answered == sent_id
         else:
             is_reply = not is_user_role(message.role) and event.routing.from_agent_id != self.sender
-        if is_reply and message.message_id != ours:
+        if is_reply and message.message_id != sent_id:
             self._reply = message
-            self.news.set()
+            self.changed.set()
 
     async def follow(self) -> list[Item]:
         while self._reply is None:
@@ -131,30 +131,32 @@ class SendMessage(_Send):
 
 
 class SendTask(_Send):
+    """Sends a message as a task, and fetches the task until its answer is complete."""
+
     def __init__(self, context: Context, broker: Broker, subscriptions: Subscriptions) -> None:
         super().__init__(context, broker, subscriptions)
         self._task_id = self.draft.task_id = self.draft.task_id or new_id()
         self._published = False
-        self._begin(None)
+        self._reset(None)
 
-    def _begin(self, earlier: PreviousTurn | None) -> None:
-        self._earlier, wait = earlier, self.options["artifactWait"] / 1000
-        self._progress = Progress(self.draft.message_id, earlier, self.options["textSource"], wait)
+    def _reset(self, previous: PreviousTurn | None) -> None:
+        self._previous, wait = previous, self.options["artifactWait"] / 1000
+        self._completion = Completion(self.draft.message_id, previous, self.options["textSource"], wait)
 
     @property
     def keys(self) -> set[str]:
         return {self._task_id}
 
-    def hear(self, kind: str, event: Any) -> None:
+    def on_event(self, kind: str, event: Any) -> None:
         if kind == "artifact":
             chunk = event.artifact_update
-            look = self._progress.hear_artifact(
+            fetch_now = self._completion.on_artifact(
                 chunk.artifact.artifact_id, last_chunk=chunk.last_chunk, now=time.monotonic()
             )
         else:
-            look = kind == "status" and event.status_update.status.state not in wire.RUNNING_NUMBERS
-        if look:
-            self.news.set()
+            fetch_now = kind == "status" and event.status_update.status.state not in wire.RUNNING_NUMBERS
+        if fetch_now:
+            self.changed.set()
 
     async def prepare(self) -> None:
         await super().prepare()
@@ -164,7 +166,7 @@ class SendTask(_Send):
                 ids: dict[str, Any] = {"task_id": self._task_id, "context_id": task.context_id}
                 raise ConnectorError("remote_error", cause, NEW_TASK_HINT, state=task.status.state, **ids)
             self.draft.context_id = self.parameters["sessionId"] or task.context_id or self.draft.context_id
-            self._begin(PreviousTurn.of(task))
+            self._reset(PreviousTurn.of(task))
 
     async def _stored(self) -> Task | None:
         try:
@@ -195,20 +197,20 @@ class SendTask(_Send):
         wait = 0 if not self.event_id else interval  # a receipt means that we were listening before the worker began
         while True:
             await self.pause(wait)
-            closed, asked_at, wait = self._progress.closed, time.monotonic(), interval
+            closed, asked_at, wait = self._completion.closed, time.monotonic(), interval
             try:
                 reply = await self.broker.task(self._task_id)
             except Fault as fault:
-                misses = self._after(fault, misses)
+                misses = self._count_misses(fault, misses)
                 continue
             misses, self.last_fault = 0, None
-            left = self._progress.see(wire.as_task(reply), closed, asked_at)
+            left = self._completion.on_task(wire.as_task(reply), closed, asked_at)
             if left == 0:
-                return [self._concluded(reply)]
+                return [self._final_item(reply)]
             wait = min(left or interval, interval)
 
-    def _after(self, fault: Fault, misses: int) -> int:
-        """Raises unless the task is worth another look. Gives the number of times that it was not found."""
+    def _count_misses(self, fault: Fault, misses: int) -> int:
+        """Raises unless the task should be fetched again. Returns the number of times that it was not found."""
         self.last_fault = fault
         if fault.transient:
             return misses
@@ -219,33 +221,33 @@ class SendTask(_Send):
         hint = "It forgets its tasks when it restarts. Send the message again if running it twice does no harm."
         raise ConnectorError("task_lost", "The broker no longer knows the task", hint)
 
-    def _concluded(self, reply: Any) -> Item:
-        if self.options["failOnTaskFailure"] and (error := task_failure(self._progress.assembly)):
+    def _final_item(self, reply: Any) -> Item:
+        if self.options["failOnTaskFailure"] and (error := task_failure(self._completion.assembly)):
             raise error
-        return self.answer(self._progress.assembly, reply)
+        return self.answer(self._completion.assembly, reply)
 
     def handle(self) -> Handle:
         ids = {"messageId": self.draft.message_id, "taskId": self._task_id, "contextId": self.draft.context_id}
-        return ids | {"published": self._published, "earlier": self._earlier and self._earlier.as_json()}
+        return ids | {"published": self._published, "earlier": self._previous and self._previous.as_json()}
 
     async def resume(self, handle: Handle) -> None:
         self.retry.sent = True
         self._task_id = self.draft.task_id = handle["taskId"]
         self.draft.message_id, self.draft.context_id = handle["messageId"], handle["contextId"]
-        self._begin(handle["earlier"] and PreviousTurn(**handle["earlier"]))
+        self._reset(handle["earlier"] and PreviousTurn(**handle["earlier"]))
         self._published = handle["published"] or await self._has_arrived()
         if not self._published:
             await super().resume(handle)
 
     async def cancel(self) -> None:
-        if self.sent and self._progress.assembly.state not in TERMINAL:
+        if self.sent and self._completion.assembly.state not in TERMINAL:
             await self.broker.task(self._task_id, schema.CANCEL_TASK)
 
     def timeout_hint(self) -> str:
-        if self._progress.assembly.state in (None, "submitted"):
+        if self._completion.assembly.state in (None, "submitted"):
             return super().timeout_hint()
         return "The task may still be running: look at it with task.get, or raise the timeout option."
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         error = super().explain(error)
-        return copy_error(with_progress(error, self._progress.assembly), hint=error.hint)
+        return copy_error(with_progress(error, self._completion.assembly), hint=error.hint)

@@ -20,41 +20,43 @@ LINGER_SECONDS = 15  # long enough for the next item or request; meanwhile every
 _PROBE_PAUSES = (0.02, 0.05, 0.1, 0.25, 0.5, *[1] * 15)
 
 
-class Watcher(Protocol):
+class Listener(Protocol):
+    """A call that waits for events."""
+
     @property
     def keys(self) -> set[str]:
         """The ids of the task, context or message whose events it wants."""
 
-    def hear(self, kind: str, event: Any) -> None: ...
+    def on_event(self, kind: str, event: Any) -> None: ...
 
-    def lose_subscription(self, error: ConnectorError) -> None: ...
+    def on_subscription_lost(self, error: ConnectorError) -> None: ...
 
 
 class Subscription:
-    """After a break it is opened again by the next call of `ready`."""
+    """A stream of events that is shared by listeners. If it breaks, the next call of `ready` opens it again."""
 
     def __init__(self, broker: Broker, agent_id: str, forget: Callable[[], object]) -> None:
         self.agent_id = agent_id
         self._broker = broker
         self._forget = forget
-        self._watchers: dict[str, set[Watcher]] = {}
+        self._listeners: dict[str, set[Listener]] = {}
         self._listening: asyncio.Task[None] | None = None
         self._outcome: asyncio.Future[ConnectorError | None] = asyncio.Future()
-        """Of the latest attempt to open it: None once a probe has come back."""
+        """The result of the latest attempt to open it: None once a probe has come back."""
         self._expiry: asyncio.TimerHandle | None = None
 
-    def add(self, watcher: Watcher) -> None:
+    def add(self, listener: Listener) -> None:
         if self._expiry:
             self._expiry.cancel()
-        for key in watcher.keys:
-            self._watchers.setdefault(key, set()).add(watcher)
+        for key in listener.keys:
+            self._listeners.setdefault(key, set()).add(listener)
 
-    def remove(self, watcher: Watcher) -> None:
-        for key in watcher.keys:
-            self._watchers[key].discard(watcher)
-            if not self._watchers[key]:
-                del self._watchers[key]
-        if not self._watchers:
+    def remove(self, listener: Listener) -> None:
+        for key in listener.keys:
+            self._listeners[key].discard(listener)
+            if not self._listeners[key]:
+                del self._listeners[key]
+        if not self._listeners:
             self._expiry = asyncio.get_running_loop().call_later(LINGER_SECONDS, self.stop)
 
     async def ready(self) -> None:
@@ -72,8 +74,8 @@ class Subscription:
         except ConnectorError as error:
             self._listening = None
             if self._outcome.done():
-                for watcher in set[Watcher]().union(*self._watchers.values()):
-                    watcher.lose_subscription(error)
+                for listener in set[Listener]().union(*self._listeners.values()):
+                    listener.on_subscription_lost(error)
             else:
                 self._outcome.set_result(error)
 
@@ -109,11 +111,11 @@ class Subscription:
             kind, payload = wire.payload_of(event)
             if kind in ("message", "status", "artifact"):
                 keys = [payload.task_id, payload.context_id, wire.metadata_text(payload, "original_message_id")]
-                for watcher in {watcher for key in keys for watcher in self._watchers.get(key, ())}:
-                    watcher.hear(kind, event)
+                for listener in {listener for key in keys for listener in self._listeners.get(key, ())}:
+                    listener.on_event(kind, event)
 
     def stop(self) -> asyncio.Task[None] | None:
-        """Gives the task that is now ending, if there is one."""
+        """Cancels the reading task, if there is one, and returns it."""
         self._forget()
         if self._expiry:
             self._expiry.cancel()
@@ -124,16 +126,18 @@ class Subscription:
 
 
 class Subscriptions:
+    """The open subscriptions, by broker and agent id."""
+
     def __init__(self) -> None:
         self._open: dict[tuple[URL, str | None], Subscription] = {}
 
-    def join(self, broker: Broker, agent_id: str | None, watcher: Watcher) -> Subscription:
-        """Under the caller's own id if it has one, since a worker may address its answer to the sender."""
+    def join(self, broker: Broker, agent_id: str | None, listener: Listener) -> Subscription:
+        """Adds a listener. `agent_id` is the caller's own id, since a worker may address its answer to the sender."""
         key = (broker.url, agent_id)
         if key not in self._open:
             name = agent_id or f"a2a-connector-{new_id()}"
             self._open[key] = Subscription(broker, name, lambda: self._open.pop(key, None))
-        self._open[key].add(watcher)
+        self._open[key].add(listener)
         return self._open[key]
 
     async def close(self) -> None:

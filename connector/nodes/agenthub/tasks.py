@@ -26,11 +26,15 @@ class _TaskRead(BrokerCall, Read):
 
 
 class Get(_TaskRead):
+    """Fetches one task."""
+
     async def follow(self) -> list[Item]:
         return [self.item(await self.fetch())]
 
 
 class Cancel(_TaskRead):
+    """Cancels one task. It is safe to repeat."""
+
     async def follow(self) -> list[Item]:
         try:
             task = await self.retry.read(lambda: self.broker.task(self.parameters["taskId"], schema.CANCEL_TASK))
@@ -45,13 +49,15 @@ class Cancel(_TaskRead):
 
 
 class GetMany(_TaskRead):
+    """Lists tasks, the most recently changed first."""
+
     async def follow(self) -> list[Item]:
         """The broker lists its tasks all at once, in no order, so they are sorted for `limit` to mean something."""
         state = self.parameters["state"]
         wanted = schema.LIST_TASKS.request(
             context_id=self.parameters["sessionId"], states=[wire.state_name(state)] if state else []
         )
-        listed = await self.retry.read(lambda: self.broker.ask(schema.LIST_TASKS, wanted))
+        listed = await self.retry.read(lambda: self.broker.request(schema.LIST_TASKS, wanted))
         tasks = sorted(listed.tasks, key=_last_change, reverse=True)[: self.parameters.get("limit")]
         self.context.network.limits.check_item_count(len(tasks))
         return list(map(self.item, tasks))

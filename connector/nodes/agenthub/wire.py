@@ -1,4 +1,4 @@
-"""Between the broker's messages and the inner model. Pure."""
+"""Converts between the broker's protobuf messages and the A2A model. Pure."""
 
 from collections.abc import Mapping
 from typing import Any

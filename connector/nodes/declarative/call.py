@@ -1,4 +1,4 @@
-"""One declarative operation on one item."""
+"""Runs one declarative operation on one item."""
 
 import codecs
 from collections.abc import Awaitable, Callable, Mapping
@@ -15,12 +15,12 @@ from connector.net.auth.credentials import Credential
 from connector.net.body import json_body
 from connector.net.faults import Fault, remote_words, status_fault
 from connector.net.headers import basic_auth, checked_header
-from connector.net.http import Reply
+from connector.net.http import MAX_REDIRECTS, Reply
 from connector.net.urls import display_url, origin_of
 from connector.nodes.base import Call, Context, Handle
 from connector.nodes.declarative.paging import Page, Pager
 from connector.nodes.declarative.plan import plan_of
-from connector.nodes.declarative.request import Draft, url_spellings
+from connector.nodes.declarative.request import RequestDraft, url_encodings
 from node_schema import NodeSchema, Operation
 from node_schema.routing import AuthenticateProperties
 from node_schema.templates import as_text, render
@@ -30,28 +30,29 @@ _LARGEST_QUOTED_REPLY = 16 * 1024
 
 
 class RoutedCall(Call):
-    """A GET or HEAD is a read, and is retried. Any other method is a write, and is sent at most once."""
+    """A call whose HTTP request is declared with `routing`. GET and HEAD are retried; others are sent at most once."""
 
     def __init__(self, schema: NodeSchema, operation: Operation, context: Context) -> None:
         super().__init__(context)
         credential = context.credential
         _check_credential(operation, credential)
         plan = plan_of(schema, operation, context.parameters, credential.fields if credential else {})
-        proof = _proof(schema, credential)
-        for name, value in proof.body.items():
-            plan.draft = plan.draft.sending("body", [name], value)
-        self._secrets_in_body = list(_as_texts(proof.body).values())
+        added = _authentication(schema, credential)
+        for name, value in added.body.items():
+            plan.draft = plan.draft.with_value("body", [name], value)
+        self._secrets_in_body = list(_as_texts(added.body).values())
         self._pager = Pager(plan, context.network.limits)
         first = self._pager.first
         self._is_read = first.method in _READS
-        self._access = Access([first.url()], credential, self.options, headers=proof.headers, query=proof.qs)
+        self._access = Access([first.url()], credential, self.options, headers=added.headers, query=added.qs)
         # A secret that a template puts into the request is not known to the network, and would follow a redirect.
-        self._redirects = {"redirects": 0} if credential and not self._access.confidential else {}
+        self._redirects = 0 if credential and not self._access.confidential else MAX_REDIRECTS
         _headers(first)  # a wrong one is refused before any item of the batch is sent
 
     async def prepare(self) -> None:
-        if self._access.oauth:
-            await self.retry.read(partial(self.context.network.credential_headers, self._access))
+        if self._access.expires:  # a failure to get a token is then known to have sent nothing
+            fetch = self.context.network.fetch
+            await self.retry.read(partial(self._access.apply, "GET", self._access.home, {}, None, fetch))
 
     async def start(self) -> None:
         if not self._is_read:
@@ -70,7 +71,7 @@ class RoutedCall(Call):
 
     def secrets(self) -> list[str]:
         fields = super().secrets()
-        in_urls = [spelling for field in fields for spelling in url_spellings(field)]
+        in_urls = [encoded for field in fields for encoded in url_encodings(field)]
         return [*fields, *in_urls, *self._secrets_in_body, *self._access.secrets()]
 
     async def _fetch_pages(self) -> None:
@@ -79,15 +80,8 @@ class RoutedCall(Call):
             if origin_of(url) not in self._access.origins:
                 raise self._access.refusal(url)
             body = None if draft.body is None else json_body(draft.body)
-            send = partial(
-                self.context.network.request,
-                draft.method,
-                url,
-                self._access,
-                headers=_headers(draft),
-                body=body,
-                **self._redirects,
-            )
+            request = partial(self.context.network.request, draft.method, url, self._access, redirects=self._redirects)
+            send = partial(request, headers=_headers(draft), body=body)
             attempt = self.retry.read if draft.method in _READS else self.retry.write
             self._pager.add(draft, await attempt(partial(self._exchange, send)))
 
@@ -95,7 +89,7 @@ class RoutedCall(Call):
         reply = await send()
         content = await reply.read()
         if reply.status >= 300:
-            raise _refusal(reply, content)
+            raise _error_reply(reply, content)
         body = _decoded(reply, content)
         return Page(reply.status, {name.lower(): value for name, value in reply.headers.items()}, body, len(content))
 
@@ -111,7 +105,7 @@ def _check_credential(operation: Operation, credential: Credential | None) -> No
         raise invalid("credential.type", f"must be {' or '.join(types) or 'left out'} for {operation}")
 
 
-def _proof(schema: NodeSchema, credential: Credential | None) -> AuthenticateProperties:
+def _authentication(schema: NodeSchema, credential: Credential | None) -> AuthenticateProperties:
     """What the credential type's `authenticate` adds to each request. `Access` knows the types that have none."""
     kind = next(
         (one for one in schema.description.credential_types if credential and one.name == credential.type), None
@@ -129,13 +123,13 @@ def _as_texts(values: Mapping[str, Any]) -> dict[str, str]:
     return {name: as_text(value) for name, value in values.items()}
 
 
-def _headers(draft: Draft) -> dict[str, str]:
+def _headers(draft: RequestDraft) -> dict[str, str]:
     headers = {"accept": "application/json"} | ({} if draft.body is None else {"content-type": "application/json"})
     return headers | {name: checked_header(name, text, "headers") for name, text in _as_texts(draft.headers).items()}
 
 
-def _refusal(reply: Reply, content: bytes) -> Fault:
-    """The status's fault, with the API's own error object for a workflow to branch on."""
+def _error_reply(reply: Reply, content: bytes) -> Fault:
+    """The fault for an error status, with the API's own error object for a workflow to branch on."""
     fault = status_fault(display_url(reply.url), reply.status, reply.headers, content)
     fault.accepted |= reply.status in (302, 303)  # these may say where the result of a write is
     with suppress(orjson.JSONDecodeError):
@@ -144,7 +138,7 @@ def _refusal(reply: Reply, content: bytes) -> Fault:
 
 
 def _decoded(reply: Reply, content: bytes) -> Any:
-    """JSON, whatever it is labelled as; or plain text. An HTML page is a login or a proxy, not the API."""
+    """The body as JSON, whatever its content type, or as plain text. HTML comes from a login page or a proxy."""
     try:
         return reply.parse_json(content.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
     except orjson.JSONDecodeError:

@@ -1,11 +1,11 @@
-"""What an operation's declarations come to for one item's parameters."""
+"""Combines an operation's `routing` declarations with one item's parameters into a request."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from connector.nodes.declarative.request import Draft, Scope
+from connector.nodes.declarative.request import RequestDraft, Scope
 from node_schema import NodeSchema, Operation
 from node_schema.description import Group, Option, Property
 from node_schema.routing import CursorPagination, OffsetPagination, Routing, Send
@@ -16,10 +16,12 @@ Values = Mapping[str, Any]
 
 @dataclass(slots=True)
 class Plan:
+    """The first request of an operation, and how to find its results and further pages."""
+
     scope: Scope
-    draft: Draft = field(default_factory=Draft)
+    draft: RequestDraft = field(default_factory=RequestDraft)
     roots: list[str] = field(default_factory=list)
-    """The way from a reply to its results."""
+    """The path from a reply to its results."""
     max_results: int | None = None
     pagination: OffsetPagination | CursorPagination | None = None
     paginate: bool = False
@@ -42,14 +44,14 @@ class Plan:
             self.paginate = is_truthy(render(send.paginate, scope))
         if send.property and (value := render(send.value, scope)) is not None:
             name = as_text(render(send.property, scope))
-            steps = steps_of(name) if send.property_in_dot_notation else [name]
+            steps = split_path(name) if send.property_in_dot_notation else [name]
             if send.property_in_dot_notation and name.endswith("[]") and not isinstance(value, list):
                 value = [value]
-            self.draft = self.draft.sending(send.type, steps, value)
+            self.draft = self.draft.with_value(send.type, steps, value)
 
 
-def steps_of(name: str) -> list[str]:
-    """`a.b[0]` as its three steps."""
+def split_path(name: str) -> list[str]:
+    """Splits `a.b[0]` into `a`, `b` and `0`."""
     return re.findall(r"[^.\[\]]+", name) or [name]
 
 
@@ -75,8 +77,8 @@ def _set_properties(properties: list[Property], values: Values, top: Values) -> 
     siblings = {one.name: one.default for one in properties} | dict(values)
     for name in dict.fromkeys(one.name for one in properties):
         if values.get(name) is not None:
-            namesakes = [one for one in properties if one.name == name]
-            yield next((one for one in namesakes if one.shows(siblings, top)), namesakes[0]), values[name]
+            same_name = [one for one in properties if one.name == name]
+            yield next((one for one in same_name if one.shows(siblings, top)), same_name[0]), values[name]
 
 
 def _as_in_n8n(properties: list[Property], values: Values, top: Values) -> dict[str, Any]:

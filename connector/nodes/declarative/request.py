@@ -1,4 +1,4 @@
-"""A request in the making, and its URL, in which every value stays in its place."""
+"""Builds a declarative request. Values are escaped, so that none can change the structure of the URL."""
 
 from __future__ import annotations
 
@@ -23,20 +23,22 @@ _URL_SYNTAX = "%/?&=:@!$'()*+,;[]"
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class RequestDraft:
+    """An HTTP request that is built up one declaration at a time. Each method returns a changed copy."""
+
     method: str = "GET"
     base_url: str = ""
     path: str = ""
-    """Or a whole URL."""
+    """A path, or a whole URL."""
     headers: Mapping[str, Any] = field(default_factory=dict)
     query: Mapping[str, Any] = field(default_factory=dict)
     body: Mapping[str, Any] | None = None
     array_format: str = "brackets"
 
-    def merged(self, request: Request, scope: Scope) -> Draft:
-        """With what the request declares on top."""
+    def merged(self, request: Request, scope: Scope) -> RequestDraft:
+        """A copy in which the declared values replace this one's."""
         headers = {name.lower(): value for name, value in render(request.headers, scope).items()}
-        return Draft(
+        return RequestDraft(
             request.method or self.method,
             _filled_url(request.base_url or "", scope, base=True) or self.base_url,
             _filled_url(request.url or "", scope, base=False) or self.path,
@@ -46,13 +48,13 @@ class Draft:
             request.array_format or self.array_format,
         )
 
-    def sending(self, place: str, steps: list[str], value: Any) -> Draft:
+    def with_value(self, place: str, steps: list[str], value: Any) -> RequestDraft:
         """With a value at a nested name in the body or the query."""
         if place == "body":
             return replace(self, body=_with_member(self.body or {}, steps, value))
         return replace(self, query=_with_member(self.query, steps, value))
 
-    def linked(self, link: str, previous: Draft) -> Draft:
+    def with_link(self, link: str, previous: RequestDraft) -> RequestDraft:
         """The request for a next page, whose link has its own query."""
         current = previous.url()
         target = http_url(link, current)
@@ -86,7 +88,7 @@ class Draft:
             yield name, as_text(value)
 
 
-def url_spellings(value: str) -> tuple[str, str]:
+def url_encodings(value: str) -> tuple[str, str]:
     """How a value looks in a URL: as one segment, and as part of the address itself."""
     return quote(value, safe=""), quote(value, safe=_URL_SYNTAX)
 
@@ -118,10 +120,10 @@ def _segment(lookup: Lookup, scope: Scope, before: str) -> str:
     return quote(value, safe="")
 
 
-def _merged(earlier: Any, later: Any) -> Any:
-    if not (isinstance(earlier, dict) and isinstance(later, dict)):
-        return later
-    return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
 
 
 def _with_member(container: Any, steps: list[str], value: Any) -> Any:
@@ -131,7 +133,7 @@ def _with_member(container: Any, steps: list[str], value: Any) -> Any:
     step, rest = steps[0], steps[1:]
     if re.fullmatch("[0-9]{1,9}", step) and not isinstance(container, dict):
         members, index = container if isinstance(container, list) else [], int(step)
-        earlier = members[index] if index < len(members) else None
-        return [*members[:index], _with_member(earlier, rest, value), *members[index + 1 :]]
+        old = members[index] if index < len(members) else None
+        return [*members[:index], _with_member(old, rest, value), *members[index + 1 :]]
     fields = container if isinstance(container, dict) else {}
     return fields | {step: _with_member(fields.get(step), rest, value)}

@@ -27,5 +27,5 @@ class Keyring:
             return self._stored.resolve(entry, schema)
         entry = {"type": usual_type, **entry}
         if "origins" in entry:
-            return Credentials({name: entry}).resolve(name, schema)
+            return self._stored.resolve_entry(name, entry, schema)
         return self._stored.resolve(entry, schema)

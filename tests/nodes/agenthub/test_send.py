@@ -48,7 +48,7 @@ async def test_an_answer_addressed_to_the_given_sender_is_heard(hub, broker):
     assert broker.published[0].routing.from_agent_id == "desk"
 
 
-async def test_messages_of_our_own_in_the_agents_role_are_not_answers(hub):
+async def test_our_own_messages_in_the_agents_role_are_not_answers(hub):
     options = {"createTask": False, "role": "assistant", "sessionId": "shared", "timeout": 1500}
     errors = await asyncio.gather(*(error_of(hub.send(None, **options)) for _ in range(2)))
     assert [error.code for error in errors] == ["timeout", "timeout"]
@@ -98,7 +98,7 @@ async def test_a_slow_task_times_out_with_its_progress(hub):
     assert "task.get" in error.hint
 
 
-async def test_a_caller_who_leaves_can_take_the_task_along(hub, broker):
+async def test_a_caller_who_leaves_can_cancel_the_task(hub, broker):
     call = asyncio.create_task(hub.send("hang", cancelOnAbort=True))
     await until(lambda: broker.tasks)
     call.cancel()
@@ -113,7 +113,7 @@ async def test_a_task_that_another_call_cancels_ends_at_once(hub, broker):
     assert (await call).state == "canceled"
 
 
-async def test_a_lost_receipt_is_made_up_for_by_looking_at_the_task(hub, broker):
+async def test_a_lost_receipt_is_recovered_by_fetching_the_task(hub, broker):
     broker.lost_receipts = {"stored": True, "dropped": False}
     answer = await hub.send("echo", "stored", includeMetadata=True)
     assert (answer["text"], answer["metadata"]["recoveries"]) == ("stored", 1)
@@ -121,7 +121,7 @@ async def test_a_lost_receipt_is_made_up_for_by_looking_at_the_task(hub, broker)
     assert len(broker.published) == 2
 
 
-async def test_a_cut_subscription_is_mended_while_a_call_waits(hub, broker):
+async def test_a_cut_subscription_is_reopened_while_a_call_waits(hub, broker):
     call = asyncio.create_task(hub.send("hang", artifactWait=0, includeMetadata=True))
     await until(lambda: broker.tasks)
     broker.cut_subscriptions()
@@ -193,7 +193,7 @@ async def test_a_message_that_is_retried_after_a_restart_waits_for_the_new_subsc
     (call,) = await hub.executor.open(job)
     await call.prepare()
     await broker.__aexit__()
-    await until(call.news.is_set)
+    await until(call.changed.is_set)
     starting = asyncio.create_task(call.start())
     await until(lambda: call.retry.attempts > 1)
     await broker.__aenter__()
@@ -204,7 +204,7 @@ async def test_a_message_that_is_retried_after_a_restart_waits_for_the_new_subsc
     await call.close()
 
 
-async def test_a_timeout_says_so_when_a_reply_may_have_fallen_into_a_break(hub, broker):
+async def test_a_timeout_says_so_when_a_reply_may_have_been_lost_while_disconnected(hub, broker):
     call = asyncio.create_task(error_of(hub.send(None, createTask=False, timeout=2000)))
     await until(lambda: broker.published)
     broker.cut_subscriptions()

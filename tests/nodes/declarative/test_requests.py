@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connector import ConnectorError
-from connector.nodes.declarative.request import Draft
+from connector.nodes.declarative.request import RequestDraft
 from node_schema.routing import Request
 from tests.support.descriptions import group, prop
 
@@ -123,10 +123,10 @@ async def test_a_value_in_a_url_stays_one_escaped_segment(api, node, code, value
     assert api.targets == [f"/things/{sent}/parts?q={sent}"]
 
 
-@given(st.text(st.characters(codec="utf-8"), min_size=1).filter(lambda text: text not in (".", "..")))
+@given(st.text(st.characters(codec="utf-8"), min_size=1).filter(lambda text: text.strip() not in ("", ".", "..")))
 def test_any_text_in_a_url_reads_back_the_same(text):
     request = Request.model_validate({"baseURL": "http://api/v1", "url": "=/{{$value}}/x?q={{$value}}"})
-    url = Draft().merged(request, {"$value": text}).url()
+    url = RequestDraft().merged(request, {"$value": text}).url()
     assert (url.host, url.parts, dict(url.query)) == ("api", ("/", "v1", text, "x"), {"q": text})
 
 

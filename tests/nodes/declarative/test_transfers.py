@@ -124,7 +124,7 @@ async def test_a_transfer_is_not_resent_after_a_server_error(bank, call, status)
     assert len(bank.requests) == 1
 
 
-async def test_a_transfer_that_was_turned_away_is_resent(bank, call):
+async def test_a_transfer_that_was_refused_is_resent(bank, call):
     bank.faults = [429, 503]
     assert (await call(ORDER))["transfer_id"] == "tr-1"
     assert (len(bank.requests), bank.balances) == (3, MOVED_ONCE)
