@@ -18,6 +18,8 @@ from connector.net.egress import Policy
 from connector.net.http import Network
 from connector.nodes.base import Background, Call, Context, Emit, Handle
 from connector.nodes.registry import Registry
+from connector.store.config import StoreConfig
+from connector.store.lazy import LazyStore
 from node_schema import NodeSchema, ParameterError
 
 if TYPE_CHECKING:
@@ -71,11 +73,13 @@ class Executor:
         deny: Iterable[str] = (),
         limits: Limits | None = None,
         observer: Observer | None = None,
+        store: StoreConfig | None = None,
     ) -> None:
         self.limits = limits or Limits()
         self.network = Network(Policy(allow, deny), self.limits)
         self.credentials = Credentials(credentials)
         self.registry = Registry(nodes)
+        self.store = LazyStore(store)
         self.ledger = Ledger()
         self.observer = observer
         self.in_flight = 0
@@ -251,6 +255,7 @@ class Executor:
 
     async def close(self) -> None:
         await self.ledger.close()
+        await self.store.close()
         await self.registry.close()
         if self._evaluator:
             await self._evaluator.close()

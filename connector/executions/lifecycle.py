@@ -15,7 +15,7 @@ from connector.executions.config import Config
 if TYPE_CHECKING:
     from connector.executions.manager import Executions
 
-_EXTRA = ("cryptography", "dbos", "filelock")
+_EXTRA = ("dbos",)
 
 
 class Host:
@@ -28,14 +28,15 @@ class Host:
 
     async def start(self) -> None:
         """Takes up stored work at once. With none, the engine waits for the first execution."""
-        if self._config.database_url:
+        store = self._executor.store
+        await store.start()
+        if store.config.database_url:
             await self.executions()
-        elif all(map(find_spec, _EXTRA)):
+        elif all(map(find_spec, _EXTRA)) and not store.folder_error:
             from connector.store.folder import Folder
 
-            folder = Folder(self._config.data_dir)
-            self._stack.enter_context(folder.locked())
-            if folder.database.exists() or self._config.encryption_key:  # a bad key is refused at the start
+            self._stack.enter_context(Folder(store.config.data_dir).locked())
+            if store.opened and await store.opened.has_rows("executions"):
                 await self.executions()
 
     async def executions(self) -> Executions:
@@ -49,6 +50,8 @@ class Host:
     async def _open(self) -> Executions:
         if not all(map(find_spec, _EXTRA)):
             raise missing_extra("executions", "Running in the background")
+        if error := self._executor.store.folder_error:  # memory would not keep an execution through a restart
+            raise error
         from connector.executions.manager import open_executions
 
         self.running = await self._stack.enter_async_context(open_executions(self._executor, self._config))

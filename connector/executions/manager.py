@@ -18,8 +18,7 @@ from connector.executions.stored import Json
 from connector.executions.worker.service import Worker
 from connector.net.http import TRACE_HEADERS
 from connector.store.database import Database
-from connector.store.encryption import KEY_VARIABLE, Cipher
-from connector.store.folder import Folder
+from connector.store.encryption import Cipher
 
 _ID = re.compile(r"[0-9a-f]{32}")
 _UNFINISHED = ("queued", "running")
@@ -83,35 +82,13 @@ class Executions:
 @asynccontextmanager
 async def open_executions(executor: Executor, config: Config) -> AsyncIterator[Executions]:
     """Takes up the stored work. On SQLite, the caller holds the folder's lock."""
-    folder = Folder(config.data_dir)
-    database = Database(config.database_url or folder.private_database())
+    store = await executor.store.open()
+    worker = Worker(executor, config, store.database, store.cipher)
     try:
-        await database.attempt(database.set_up, lambda check: _vault(config, folder, check).digest("check"))
-        vault = _vault(config, folder, None)
-        worker = Worker(executor, config, database, vault)
-        try:
-            await worker.start()
-            yield Executions(executor, database, vault, worker)
-        finally:
-            await worker.stop()
+        await worker.start()
+        yield Executions(executor, store.database, store.cipher, worker)
     finally:
-        database.close()
-
-
-def _vault(config: Config, folder: Folder, stored_check: str | None) -> Cipher:
-    """A key is made only for a new database, and one that does not fit is refused before any work is touched."""
-    if not (config.encryption_key or stored_check or folder.key.exists()):
-        folder.make_key()
-    key = config.encryption_key or folder.read_key()
-    vault = None if key is None else Cipher(key, KEY_VARIABLE if config.encryption_key else str(folder.key))
-    if vault is None or stored_check not in (None, vault.digest("check")):
-        raise ConnectorError(
-            "conflict",
-            "The stored executions are encrypted with a key that this process does not have",
-            f"Set {KEY_VARIABLE} to that key. Unless one was given, it is the file executions/key in the data folder "
-            "of the first process that used this database.",
-        )
-    return vault
+        await worker.stop()
 
 
 def _checked(execution_id: str) -> str:

@@ -51,10 +51,10 @@ class Records:
             "node": request["node"],
             "status": "queued",
             "created_at": time.time(),
-            "request": self._vault.seal({**request, "trace": trace}),
+            "request": self._vault.encrypt_text({**request, "trace": trace}),
         }
         if callback:
-            values |= {"callback": self._vault.seal(callback), "callback_status": "pending"}
+            values |= {"callback": self._vault.encrypt_text(callback), "callback_status": "pending"}
         if key:
             values["key_digest"] = self._vault.digest("key", key)
             values["request_digest"] = self._vault.digest("request", fingerprint_of([request, callback]).hex())
@@ -80,14 +80,14 @@ class Records:
             row = connection.execute(update.returning(_row.request, _row.cancel_requested)).first()
         if row is None:
             return None
-        request = self._vault.unseal(row.request)
+        request = self._vault.decrypt(row.request)
         return Taken(stored.job_of(request), request["trace"], row.cancel_requested)
 
     def finish(self, execution_id: str, result: str) -> None:
         self._finish(execution_id, result, _row.finished_at.is_(None))
 
     def _finish(self, execution_id: str, result: str, when: sa.ColumnElement[bool]) -> bool:
-        values = {"status": self._vault.unseal(result)["status"], "finished_at": time.time(), "result": result}
+        values = {"status": self._vault.decrypt(result)["status"], "finished_at": time.time(), "result": result}
         update = executions.update().where(_row.id == execution_id, when).values(**values, request=None)
         with self._begin() as connection:
             ended = connection.execute(update.returning(_row.callback_status)).first()
@@ -99,7 +99,7 @@ class Records:
 
     def request_cancel(self, execution_id: str) -> bool:
         """Whether that has ended it, because no worker had taken it up."""
-        if self._finish(execution_id, self._vault.seal(stored.result("canceled")), _row.status == "queued"):
+        if self._finish(execution_id, self._vault.encrypt_text(stored.result("canceled")), _row.status == "queued"):
             return True
         running = executions.update().where(_row.id == execution_id, _row.status == "running")
         with self._begin() as connection:
@@ -110,10 +110,10 @@ class Records:
         """None if this attempt has been made, or the execution deleted."""
         with self._begin() as connection:
             row = connection.execute(executions.select().where(_is_next(execution_id, attempt))).first()
-        return Delivery(self._vault.unseal(row.callback), self._whole(row), row.finished_at) if row else None
+        return Delivery(self._vault.decrypt(row.callback), self._whole(row), row.finished_at) if row else None
 
     def note_attempt(self, execution_id: str, attempt: int, error: str | None, retry_in: float | None) -> None:
-        values: Json = {"callback_attempts": attempt, "callback_error": error and self._vault.seal(error)}
+        values: Json = {"callback_attempts": attempt, "callback_error": error and self._vault.encrypt_text(error)}
         if retry_in is None:
             values |= {"callback_status": "failed" if error else "delivered", "callback_due_at": None, "callback": None}
         else:
@@ -128,7 +128,7 @@ class Records:
             row = connection.execute(sa.select(*_SUMMARY, _row.result).where(_row.id == execution_id)).first()
         if row is None or row.result:
             return self._whole(row) if row else None
-        claims = stored.by_item(self._engine.checkpoints(execution_id), stored.CLAIM, self._vault.unseal)
+        claims = stored.by_item(self._engine.checkpoints(execution_id), stored.CLAIM, self._vault.decrypt)
         return self._summary(row) | {"items": None, "error": None, "tasks": stored.tasks(claims)}
 
     def page(self, status: str | None, before: str | None, limit: int) -> Json:
@@ -161,7 +161,7 @@ class Records:
         callback = row.callback_status and {
             "status": row.callback_status,
             "attempts": row.callback_attempts,
-            "lastError": row.callback_error and self._vault.unseal(row.callback_error),
+            "lastError": row.callback_error and self._vault.decrypt(row.callback_error),
             "nextAttemptAt": stored.timestamp(row.callback_due_at),
         }
         return {
@@ -174,7 +174,7 @@ class Records:
         }
 
     def _whole(self, row: sa.Row[*tuple[Any, ...]]) -> Json:
-        return {**self._summary(row), **self._vault.unseal(row.result)}
+        return {**self._summary(row), **self._vault.decrypt(row.result)}
 
 
 def _is_next(execution_id: str, attempt: int) -> sa.ColumnElement[bool]:

@@ -16,6 +16,7 @@ from connector.service.middleware import FRONT, Front
 from connector.service.routes import executions, general, nodes
 from connector.service.settings import Settings
 from connector.service.telemetry.requests import Telemetry, add_request_id
+from connector.store.config import StoreConfig
 
 _BACKLOG = 4096  # an engine opens a connection for each item, all at once
 _LAST_WORDS_SECONDS = 1
@@ -30,6 +31,7 @@ def create_app(settings: Settings) -> web.Application:
         deny=settings.deny,
         limits=settings.limits,
         observer=telemetry.observe,
+        store=StoreConfig(settings.data_dir, settings.database_url, settings.encryption_key),
     )
     telemetry.metrics.watch("a2a_connector_calls_in_flight", "Calls that are running.", lambda: executor.in_flight)
     front = Front(settings, telemetry)

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
 
-from connector.errors import ConnectorError, invalid
-from connector.store import tables
+from connector.store import engines
+from connector.store.config import StoreConfig
+from connector.store.errors import Unavailable
+from connector.store.folder import Folder
+from connector.store.tables import SCHEMA
+
+__all__ = ["FAILURES", "NOW", "SCHEMA", "Database", "Unavailable", "insert_for"]
 
 T = TypeVar("T")
 logger = logging.getLogger("connector")
 
-SCHEMA = "a2a_connector"
 FAILURES = (sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 _THREADS = 8
@@ -28,23 +34,46 @@ _WORK_THREADS = 6
 _BULK_THREADS = 3
 _RETRY_SECONDS = 1
 _WARNING_SECONDS = 30
-_SETUP_LOCK = 0xA2AC
-_POSTGRES_DEFAULTS = {
-    "application_name": "a2a-connector",
-    "connect_timeout": "5",
-    "keepalives_idle": "5",
-    "tcp_user_timeout": "15000",
-}
+_WRITE_LOCK = 0xA2AC
+
+
+class _Now(sa.ColumnElement[float]):
+    type = sa.Double()
+    inherit_cache = True
+
+
+@compiles(_Now)
+def _now_in_sql(_element: _Now, compiler: Any, **_: Any) -> str:
+    if compiler.dialect.name == "postgresql":
+        return "date_part('epoch', clock_timestamp())"
+    return "((julianday('now') - 2440587.5) * 86400)"
+
+
+NOW = _Now()
+"""Seconds since the epoch by the database's clock, since the clocks of replicas may differ."""
+
+
+def insert_for(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
 
 
 class Database:
-    """A SQLite file or a PostgreSQL URL, with a pool of threads for its blocking calls."""
+    """A SQLAlchemy engine, with a pool of threads for its blocking calls."""
 
-    def __init__(self, location: Path | str) -> None:
-        self.shared = isinstance(location, str)
-        self.engine = _postgres(location) if isinstance(location, str) else _sqlite(location)
+    def __init__(self, config: StoreConfig) -> None:
+        self.shared = bool(config.database_url)
+        """Whether it is PostgreSQL, which processes on several machines can use."""
+        if config.database_url:
+            self.engine = engines.postgres_engine(config.database_url)
+        elif config.data_dir:
+            self.engine = engines.sqlite_engine(Folder(config.data_dir).private_database())
+        else:
+            self.engine = engines.memory_engine()
+        self.failed_at = -math.inf
+        """When a failure was last reported, by the monotonic clock."""
         self._this_thread = threading.local()
-        self._threads = ThreadPoolExecutor(_THREADS, "executions", setattr, (self._this_thread, "in_pool", True))
+        threads = 1 if config.in_memory else _THREADS
+        self._threads = ThreadPoolExecutor(threads, "store", setattr, (self._this_thread, "in_pool", True))
         self._work = asyncio.Semaphore(_WORK_THREADS)
         self._bulk = asyncio.Semaphore(_BULK_THREADS)
         self._quiet_until = 0.0
@@ -54,7 +83,7 @@ class Database:
     def _connect(self, dialect: sa.Dialect, _record: Any, arguments: Any, keywords: Any) -> Any:
         """Hides connection errors from DBOS, which would retry them for ever and block our threads or the exit."""
         if self._closed:
-            raise Unavailable("the service is stopping")
+            raise Unavailable("it has been closed")
         try:
             return dialect.connect(*arguments, **keywords)
         except dialect.loaded_dbapi.Error as error:
@@ -62,10 +91,26 @@ class Database:
                 raise Unavailable(error) from None
             raise
 
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """A transaction that has the write lock from its start. It blocks."""
+        with self.engine.connect() as connection:
+            lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})" if self.shared else "BEGIN IMMEDIATE"
+            connection.exec_driver_sql(lock)
+            yield connection
+            try:
+                connection.commit()
+            except sa.exc.OperationalError as error:
+                raise Unavailable(error, may_have_committed=error.connection_invalidated) from None
+
     async def attempt(self, action: Callable[..., T], *arguments: Any) -> T:
         """Runs a blocking action once, for a caller who is waiting."""
+        if self._closed:
+            raise Unavailable("it has been closed")
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, action, *arguments)
+        except (sa.exc.IntegrityError, sa.exc.DataError):
+            raise  # the statement is at fault, so waiting would not help
         except FAILURES as error:
             raise Unavailable(error) from None
 
@@ -85,90 +130,15 @@ class Database:
             return await self.insist(action, *arguments)
 
     def report(self, error: Unavailable) -> None:
-        if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _WARNING_SECONDS
-            logger.warning("Executions are waiting for their database: %s", error.reason)
+        self.failed_at = time.monotonic()
+        if self.failed_at >= self._quiet_until:
+            self._quiet_until = self.failed_at + _WARNING_SECONDS
+            logger.warning("The database cannot be used, so work that needs it is waiting: %s", error.reason)
 
     def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-        return postgresql.insert(table) if self.shared else sqlite.insert(table)
-
-    def set_up(self, key_check: Callable[[str | None], str]) -> None:
-        """Makes our tables on first use. `key_check` judges the stored check, or gives the one to store."""
-        with self.engine.begin() as connection:
-            if self.shared:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SETUP_LOCK)))
-                if not sa.inspect(connection).has_schema(SCHEMA):
-                    connection.execute(sa.schema.CreateSchema(SCHEMA))
-            else:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would commit each table on its own
-            tables.store.create(connection, checkfirst=True)
-            stored = connection.execute(sa.select(tables.store)).first()
-            if stored and stored.format > tables.FORMAT:
-                cause = f"The executions are stored in format {stored.format}, and this release reads {tables.FORMAT}"
-                raise ConnectorError("conflict", cause, "Run the newer release that wrote them.")
-            check = key_check(stored.key_check if stored else None)
-            if not stored:
-                tables.metadata.create_all(connection)
-                connection.execute(tables.store.insert().values(format=tables.FORMAT, key_check=check))
+        return insert_for(self.engine.dialect.name, table)
 
     def close(self) -> None:
         self._closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
         self.engine.dispose()
-
-
-class Unavailable(ConnectorError):
-    def __init__(self, error: Exception | str) -> None:
-        # Only the driver's first line: the lines after it can quote a row.
-        self.reason = " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split())
-        cause = f"The database of executions cannot be used: {self.reason}"
-        super().__init__("unreachable", cause, "Check the database, its disk, and --database-url or --data-dir.")
-
-
-def _sqlite(path: Path) -> sa.Engine:
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(path)),
-        connect_args={"isolation_level": "IMMEDIATE", "timeout": 30},
-        hide_parameters=True,
-        pool_size=_THREADS,
-    )
-    # A claim must outlive a power cut too, so every commit is synced.
-    durable = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=FULL")
-    # Any other connection's write empties a connection's cache, so a large one only takes memory.
-    return _starting_with(engine, *durable, "PRAGMA foreign_keys=ON", "PRAGMA cache_size=64")
-
-
-def _postgres(text: str) -> sa.Engine:
-    url = _postgres_url(text)
-    engine = sa.create_engine(
-        url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query}),
-        execution_options={"schema_translate_map": {None: SCHEMA}},
-        hide_parameters=True,
-        pool_pre_ping=True,
-        pool_size=2 * _THREADS,
-        max_overflow=0,
-    )
-    # A frozen worker's open transaction would otherwise keep the others from taking its work.
-    return _starting_with(engine, "SET idle_in_transaction_session_timeout = '20s'")
-
-
-def _postgres_url(text: str) -> sa.URL:
-    hint = "Write it like postgresql://user:password@host:5432/database, with any @ in the password as %40."
-    try:
-        url = sa.make_url(text.strip())
-    except (sa.exc.ArgumentError, ValueError):
-        url = None
-    # With an @ in the host, the rest of the password would be shown in the connection's error.
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql") or "@" in (url.host or ""):
-        raise invalid("--database-url", "is not a PostgreSQL URL", hint)
-    return url
-
-
-def _starting_with(engine: sa.Engine, *statements: str) -> sa.Engine:
-    @sa.event.listens_for(engine, "connect")
-    def start(connection: Any, _record: Any) -> None:
-        for statement in statements:
-            connection.execute(statement)
-        connection.commit()
-
-    return engine

@@ -1,37 +1,53 @@
 """Encryption of everything that callers and agents say. These derivations are part of the stored format."""
 
 import hmac
+import os
 from base64 import urlsafe_b64encode
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
+import pybase64
 from cryptography.fernet import Fernet
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from connector.errors import invalid
-
-KEY_VARIABLE = "A2A_CONNECTOR_ENCRYPTION_KEY"
-_SHORTEST_KEY = 32
+_FORMAT_1_PREFIX = "gAAAAA"
+_NUMBER_BYTES = 2
+_NONCE_BYTES = 12
 
 
 class Cipher:
-    """Encrypts stored values and makes keyed digests."""
+    """Encrypts stored values and makes keyed digests.
 
-    def __init__(self, key: str, source: str = KEY_VARIABLE) -> None:
-        self._key = key.strip().encode(errors="surrogateescape")
-        if len(self._key) < _SHORTEST_KEY:
-            hint = "Use a random key, such as the output of `openssl rand -base64 32`."
-            raise invalid(source, f"must have at least {_SHORTEST_KEY} characters", hint)
-        self._fernet = Fernet(urlsafe_b64encode(hmac.digest(self._key, b"seal", "sha256")))
+    A value is the number of its data key, a nonce, and its JSON under AES-GCM. New values use the last data key.
+    Format 1 had one key for digests and for Fernet. In a store from then, that key is the `digest_key`.
+    """
 
-    def seal(self, value: Any) -> str:
-        return self._fernet.encrypt(orjson.dumps(value)).decode()
+    def __init__(self, digest_key: bytes, data_keys: Sequence[bytes]) -> None:
+        self.digest_key = digest_key
+        self.data_keys = data_keys
+        self._ciphers = [AESGCM(key) for key in data_keys]
+        self._number = (len(data_keys) - 1).to_bytes(_NUMBER_BYTES)
 
-    def unseal(self, sealed: str) -> Any:
-        return orjson.loads(self._fernet.decrypt(sealed))
+    def encrypt(self, value: Any) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return self._number + nonce + self._ciphers[-1].encrypt(nonce, orjson.dumps(value), None)
+
+    def encrypt_text(self, value: Any) -> str:
+        """For a text column. It takes a third more room."""
+        return pybase64.b64encode_as_string(self.encrypt(value))
+
+    def decrypt(self, stored: bytes | str) -> Any:
+        if isinstance(stored, str) and stored.startswith(_FORMAT_1_PREFIX):
+            fernet = Fernet(urlsafe_b64encode(hmac.digest(self.digest_key, b"seal", "sha256")))
+            return orjson.loads(fernet.decrypt(stored))
+        data = memoryview(pybase64.b64decode(stored) if isinstance(stored, str) else stored)
+        cipher, rest = self._ciphers[int.from_bytes(data[:_NUMBER_BYTES])], data[_NUMBER_BYTES:]
+        return orjson.loads(cipher.decrypt(rest[:_NONCE_BYTES], rest[_NONCE_BYTES:], None))
 
     def digest(self, purpose: str, value: str = "") -> str:
-        """A keyed hash, for looking a value up without storing it."""
-        return hmac.digest(self._key, f"{purpose}:{value}".encode(errors="surrogateescape"), "sha256").hex()
+        """A keyed hash, for looking a value up without storing it. It stays the same after `rekey`."""
+        return hmac.digest(self.digest_key, f"{purpose}:{value}".encode(errors="surrogateescape"), "sha256").hex()
 
     def push_secret(self, execution_id: str, item: int) -> str:
         """Names an item and proves that we issued it, so that any worker can check it and none stores it."""

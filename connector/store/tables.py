@@ -1,18 +1,72 @@
-"""The store's tables. DBOS has its own beside them. Times are seconds since the epoch."""
+"""The store's tables. DBOS has its own beside them. Times are seconds since the epoch.
+
+A table, column or index that is declared here is added to each database when it is opened. Rows that are past their
+`expires_at` are deleted, and `rekey` encrypts the `encrypted` columns again. Both need the table's primary key.
+"""
+
+from typing import Any
 
 import sqlalchemy as sa
 
-FORMAT = 1
+SCHEMA = "a2a_connector"
+"""Where the tables are in PostgreSQL."""
+FORMAT = 2
 """The version of all that is stored: these tables, their encrypted values, the checkpoints and the nodes' handles."""
 
 metadata = sa.MetaData()
+
+
+def encrypted(name: str, kind: Any = sa.LargeBinary) -> sa.Column[Any]:
+    """A column for `Cipher.encrypt`, or with `sa.Text` for `Cipher.encrypt_text`."""
+    return sa.Column(name, kind, info={"encrypted": True})
+
 
 store = sa.Table(
     "store",
     metadata,
     sa.Column("format", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("key_check", sa.Text, nullable=False),
+    sa.Column("keyring", sa.Text),
 )
+"""One row. `keyring` has the store's own keys, encrypted with the user's."""
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("request", sa.Text),
+    sa.Column("canceled_at", sa.Double),
+    sa.Column("expires_at", sa.Double, index=True),
+    sa.Index(
+        "jobs_canceled",
+        "canceled_at",
+        sqlite_where=sa.text("canceled_at IS NOT NULL"),
+        postgresql_where=sa.text("canceled_at IS NOT NULL"),
+    ),
+    sqlite_with_rowid=False,
+)
+"""What items belong to: an idempotency key, an execution or a batch. `request` is a digest."""
+
+items = sa.Table(
+    "items",
+    metadata,
+    sa.Column("job", sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("step", sa.Text, primary_key=True),
+    sa.Column("item", sa.Integer, primary_key=True),
+    sa.Column("owner", sa.Text),
+    encrypted("claim"),
+    encrypted("outcome"),
+)
+"""`step` tells a job's lists of items apart, such as those of a workflow's nodes."""
+
+owners = sa.Table(
+    "owners",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("seen_at", sa.Double, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+)
+"""The heartbeat of each process that holds items."""
 
 executions = sa.Table(
     "executions",
@@ -28,11 +82,11 @@ executions = sa.Table(
     sa.Column("callback_status", sa.Text),
     sa.Column("callback_attempts", sa.Integer, nullable=False, default=0),
     sa.Column("callback_due_at", sa.Double),
-    # Encrypted. The request is dropped when the execution ends, and the callback when its delivery does.
-    sa.Column("callback_error", sa.Text),
-    sa.Column("callback", sa.Text),
-    sa.Column("request", sa.Text),
-    sa.Column("result", sa.Text),
+    # The request is dropped when the execution ends, and the callback when its delivery does.
+    encrypted("callback_error", sa.Text),
+    encrypted("callback", sa.Text),
+    encrypted("request", sa.Text),
+    encrypted("result", sa.Text),
     sa.Index("executions_by_status", "status", "id"),
     sa.Index("executions_to_cancel", "cancel_requested", "status"),
 )

@@ -13,7 +13,6 @@ from cryptography.fernet import Fernet
 from standardwebhooks import Webhook
 
 from connector.store.encryption import Cipher
-from connector.store.tables import FORMAT
 from tests.executions.sample import SAMPLES, TOKEN, sample_agent
 from tests.executions.support import EXECUTIONS, KEY, look, message, texts_of
 from tests.support.service import running_service
@@ -36,10 +35,10 @@ def restore(sample, data_dir, agent_url, callback_url):
     return facts
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-async def test_work_in_flight_goes_on(version, tmp_path, receiver):
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("format-*.sql")), ids=lambda path: path.stem)
+async def test_work_in_flight_goes_on(sample, tmp_path, receiver):
     async with sample_agent(awake=True) as agent:
-        facts = restore(SAMPLES / f"format-{version}.sql", tmp_path, agent.url, receiver.url)
+        facts = restore(sample, tmp_path, agent.url, receiver.url)
         ids = facts["ids"]
         async with running_service(data_dir=tmp_path, encryption_key=KEY, retention_days=100_000) as service:
             results = {}
@@ -68,4 +67,7 @@ async def test_work_in_flight_goes_on(version, tmp_path, receiver):
 
 
 def test_a_push_url_that_an_agent_holds_stays_valid():
-    assert Cipher(KEY).push_target("0" * 32 + "-3-bd87e2402bd85d7fdd4da456faef2583") == ("0" * 32, 3)
+    assert Cipher(KEY.encode(), [bytes(32)]).push_target("0" * 32 + "-3-bd87e2402bd85d7fdd4da456faef2583") == (
+        "0" * 32,
+        3,
+    )

@@ -77,7 +77,7 @@ async def test_a_restart_needs_the_same_key_and_a_format_that_it_knows(tmp_path,
     async with running_service(data_dir=tmp_path) as service:
         assert await look(service, execution["id"]) == execution
 
-    rows(tmp_path, "UPDATE store SET format = 2")
+    rows(tmp_path, "UPDATE store SET format = format + 1")
     assert "newer release" in await refusal(data_dir=tmp_path, encryption_key=key)
 
 
@@ -156,7 +156,9 @@ async def test_a_database_that_is_down_is_named_without_its_password():
 
 async def test_an_unusable_folder_or_file_is_refused(tmp_path):
     (tmp_path / "file").touch()
-    assert "--data-dir" in await refusal(data_dir=tmp_path / "file")
+    async with running_service(data_dir=tmp_path / "file") as service:
+        status, reply = await service.get(EXECUTIONS)
+    assert (status, "--data-dir" in reply["error"]["hint"]) == (503, True)
     (tmp_path / "executions").mkdir()
     (damaged := tmp_path / "executions" / "executions.sqlite").write_text("not a database, " * 100)
     assert "file is not a database" in await refusal(data_dir=tmp_path)

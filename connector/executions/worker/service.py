@@ -82,7 +82,7 @@ class Worker:
             return await self._run(execution_id, run)
         except Exception as exception:
             _log_bug(exception)
-            return self._vault.seal(stored.result("failed", error=_BROKEN))
+            return self._vault.encrypt_text(stored.result("failed", error=_BROKEN))
         finally:
             if self._runs.get(execution_id) is run:  # a worker that was taken for dead can get its own work back
                 del self._runs[execution_id]
@@ -96,18 +96,18 @@ class Worker:
         if taken.trace:
             TRACE_HEADERS.set(taken.trace)
         result = await run.result(taken.job, await self._journal(execution_id))
-        return await self._database.attempt(self._vault.seal, result)
+        return await self._database.attempt(self._vault.encrypt_text, result)
 
     async def _journal(self, execution_id: str) -> Journal:
         checkpoint = self._engine.checkpointer()
 
         def read() -> list[dict[int, Json]]:
             found = self._engine.checkpoints(execution_id)
-            return [stored.by_item(found, kind, self._vault.unseal) for kind in (stored.CLAIM, stored.OUTCOME)]
+            return [stored.by_item(found, kind, self._vault.decrypt) for kind in (stored.CLAIM, stored.OUTCOME)]
 
         async def write(name: str, value: Json, urgent: bool) -> None:
             store = self._database.insist if urgent else self._database.in_turn
-            await store(lambda: checkpoint(name, self._vault.seal(value)))
+            await store(lambda: checkpoint(name, self._vault.encrypt_text(value)))
 
         claims, outcomes = await self._database.in_turn(read)
         return Journal(claims, outcomes, write)
@@ -177,7 +177,7 @@ class Worker:
 
     async def _sweep(self) -> None:
         for execution_id in await self._database.in_turn(self._engine.broken_runs):
-            await self.finish(execution_id, self._vault.seal(stored.result("failed", error=_BROKEN)))
+            await self.finish(execution_id, self._vault.encrypt_text(stored.result("failed", error=_BROKEN)))
             await self._database.in_turn(self._engine.forget, [execution_id])
         expired = partial(self.records.delete_expired, time.time() - self._config.retention_seconds)
         for delete in (expired, self._engine.forget_finished):

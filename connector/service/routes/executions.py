@@ -28,11 +28,8 @@ routes = web.RouteTableDef()
 
 def setup(app: web.Application, executor: Executor, settings: Settings) -> None:
     config = Config(
-        data_dir=settings.data_dir,
         retention_seconds=settings.retention_days * _DAY,
         public_url=_public_url(settings.public_url) if settings.public_url else None,
-        database_url=settings.database_url,
-        encryption_key=settings.encryption_key,
     )
     app[_HOST] = Host(executor, config)
     app.cleanup_ctx.append(_hosting)
