@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from connector.a2a.agent import Agent
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.answer.deltas import Transcript
+from connector.a2a.answer.deltas import EventBuffer
 from connector.a2a.answer.recovery import Recovery, Step
 from connector.a2a.exchange import Events, Received
 from connector.a2a.model import FAILED, Content, Json, Message, Status, StatusUpdate, Task
@@ -20,22 +20,22 @@ _POLL_SECONDS = 60
 
 
 class Follower:
-    """`transcript` gets the events, if anyone wants them. A background call has `wake`, which cuts a pause short."""
+    """`buffer` gets the events, if anyone wants them. A background call has `wake`, which cuts a pause short."""
 
     def __init__(
         self,
         agent: Agent,
         assembly: Assembly,
         recovery: Recovery,
-        transcript: Transcript | None,
+        buffer: EventBuffer | None,
         history_length: int | None,
         wake: Wake | None,
         keeps_response: bool,
     ) -> None:
         self.assembly = assembly
         self.recovery = recovery
-        self.transcript = transcript
-        self.has_heard = False
+        self.buffer = buffer
+        self.has_events = False
         self.response: Json = {}
         """The last one that held an event, if `keeps_response`."""
         self._keeps_response = keeps_response
@@ -49,7 +49,7 @@ class Follower:
     def attach(self, events: Events, heard: list[Received], *, streamed: bool, subscription: bool = False) -> None:
         """Takes over an open reply, with the events already read from it."""
         self._events, self._subscription = events, subscription
-        events.joins_chunks = self.transcript is None
+        events.joins_chunks = self.buffer is None
         self.recovery.opened(streamed=streamed, subscription=subscription)
         self._hear(events, heard)
 
@@ -87,7 +87,7 @@ class Follower:
     def _hear_error(self, error: AgentError) -> None:
         """After the agent's own final status an error changes nothing, but it may be the reason for a failure."""
         assembly, status = self.assembly, self.assembly.status
-        if not assembly.at_rest or assembly.bare_messages:
+        if not assembly.turn_ended or assembly.bare_messages:
             raise error
         if status.state in FAILED and not status.content:
             reason = Message(None, True, Content(cause_of(error)))
@@ -123,7 +123,7 @@ class Follower:
             async with self._agent.cache.poll_slots(self._agent.target) if self._wake else nullcontext():
                 self.take(*await self._fetch(patience))
         except Fault as fault:
-            self.recovery.missed(fault)
+            self.recovery.fetch_failed(fault)
 
     def take(self, task: Task, response: Json) -> None:
         """Applies a fetched task. One that has not changed since the last is no event."""
@@ -144,14 +144,14 @@ class Follower:
             raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None
 
     def _apply(self, heard: list[Received]) -> None:
-        assembly, transcript = self.assembly, self.transcript
+        assembly, buffer = self.assembly, self.buffer
         for event, response in heard:
             added = assembly.apply(event)
-            if transcript and assembly.stale:
-                transcript.skip()
-            elif transcript:
-                transcript.record(event, added, response)
+            if buffer and assembly.stale:
+                buffer.skip()
+            elif buffer:
+                buffer.record(event, added, response)
         if heard:
-            self.has_heard = True
+            self.has_events = True
             if self._keeps_response:
                 self.response = heard[-1][1]

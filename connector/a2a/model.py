@@ -10,7 +10,7 @@ RUNNING = frozenset({"submitted", "working"})
 INTERRUPTED = frozenset({"input-required", "auth-required"})
 FAILED = frozenset({"failed", "rejected", "canceled"})
 TERMINAL = FAILED | {"completed"}
-AT_REST = INTERRUPTED | TERMINAL
+TURN_ENDED = INTERRUPTED | TERMINAL
 
 
 @dataclass(slots=True)

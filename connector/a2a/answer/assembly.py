@@ -3,9 +3,9 @@
 from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.answer.sources import Artifacts, Series
 from connector.a2a.model import (
-    AT_REST,
     NOTHING,
     TERMINAL,
+    TURN_ENDED,
     ArtifactUpdate,
     Content,
     Event,
@@ -46,8 +46,8 @@ class Assembly:
         return "completed" if self.bare_messages else self.status.state
 
     @property
-    def at_rest(self) -> bool:
-        return self.state in AT_REST
+    def turn_ended(self) -> bool:
+        return self.state in TURN_ENDED
 
     @property
     def stateless(self) -> bool:
@@ -105,7 +105,7 @@ class Assembly:
         return None
 
     def _closing(self) -> Content:
-        return self.status.content if self.status.state in AT_REST else NOTHING
+        return self.status.content if self.status.state in TURN_ENDED else NOTHING
 
     def _add_chunk(self, chunk: ArtifactUpdate) -> str | None:
         self.stale, self.bare_messages = False, 0
@@ -132,8 +132,8 @@ class Assembly:
         closing_before = self._closing()
         if not self._take_status(status, from_snapshot=False):
             return ""
-        added = None if status.state in AT_REST else self._progress.add(self.status.content)
-        if closing_before or status.state in AT_REST:
+        added = None if status.state in TURN_ENDED else self._progress.add(self.status.content)
+        if closing_before or status.state in TURN_ENDED:
             return self._as_shown(None, outranked=False)
         return self._as_shown(added, outranked=self._messages.filled)
 
@@ -157,7 +157,7 @@ class Assembly:
             status = self._earlier.without_the_question(status)
         if self.status.state in TERMINAL and status.state != self.status.state:
             return False  # a final state is never undone
-        if status.state in AT_REST and status.state == self.status.state and not status.content:
+        if status.state in TURN_ENDED and status.state == self.status.state and not status.content:
             return False  # the same ending again, without its words
         self.status = status
         return True
@@ -165,15 +165,15 @@ class Assembly:
     def _adopt(self, task: Task) -> None:
         before = self.status
         taken = self._take_status(task.status, from_snapshot=True)
-        at_rest = task.status.state in AT_REST and not self.stale
-        if before.state in TERMINAL and not at_rest and self.has_answer:
+        turn_ended = task.status.state in TURN_ENDED and not self.stale
+        if before.state in TERMINAL and not turn_ended and self.has_answer:
             return  # a store that lags behind the stream
-        self._artifacts.adopt(self._of_this_turn(task.artifacts), at_rest=at_rest)
-        opening = before is _NO_STATUS and not at_rest
+        self._artifacts.adopt(self._of_this_turn(task.artifacts), turn_ended=turn_ended)
+        opening = before is _NO_STATUS and not turn_ended
         said = self._said_in_this_turn(task.history, opening=opening) if task.history and not self.stale else []
-        note = self.status.message if taken and not at_rest and self.status.content else None
+        note = self.status.message if taken and not turn_ended and self.status.content else None
         if said:
-            are_notes = not at_rest and not self._messages.filled and bool(note or self._progress.filled)
+            are_notes = not turn_ended and not self._messages.filled and bool(note or self._progress.filled)
             self._adopt_messages([*said, note] if note and note != said[-1] else said, are_notes=are_notes)
         elif note and not _same_note(self.status, before):
             self._progress.add(note.content)

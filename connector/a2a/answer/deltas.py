@@ -42,7 +42,7 @@ class Printer:
         return (text[len(shown) :], False) if text.startswith(shown) else (text, True)
 
 
-class Transcript:
+class EventBuffer:
     def __init__(self, assembly: Assembly, response_format: str, limits: Limits) -> None:
         self._assembly = assembly
         self._format = response_format

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.model import AT_REST, FAILED, Task
+from connector.a2a.model import FAILED, TURN_ENDED, Task
 from connector.a2a.wire.errors import says_no_such_task, says_unsupported
 from connector.errors import ConnectorError, cause_of
 from connector.net.faults import Fault, outcome_unknown
@@ -48,7 +48,7 @@ class Recovery:
 
     def fell_silent(self, *, damaged: bool) -> None:
         self._silent = True
-        if self._assembly.at_rest:
+        if self._assembly.turn_ended:
             self.closed(damaged=damaged)
 
     def closed(self, *, damaged: bool, cut: Fault | None = None) -> None:
@@ -58,12 +58,12 @@ class Recovery:
             self._cut = True
             if assembly.bare_messages > 1:
                 assembly.bare_messages = 0  # a message for each token, and the last may not have come
-        self.count += self._streamed and not assembly.at_rest
+        self.count += self._streamed and not assembly.turn_ended
 
     def peeked(self, task: Task | None) -> bool:
         """Whether to take the task in place of the stream. One still running would double what the stream brings."""
         self._silent = False
-        if task is None or task.status.state not in AT_REST or self._assembly.is_earlier(task.status):
+        if task is None or task.status.state not in TURN_ENDED or self._assembly.is_earlier(task.status):
             return False
         self.listening, self._confirmed = False, True
         self.count += 1
@@ -78,15 +78,15 @@ class Recovery:
         self._stale_looks += assembly.is_earlier(task.status)
         if self._stale_looks >= _STRIKES:
             assembly.accept_a_repeated_status()
-        self._confirmed = state in AT_REST and not assembly.is_earlier(task.status)
+        self._confirmed = state in TURN_ENDED and not assembly.is_earlier(task.status)
         if self._confirmed and state == "failed":
             assembly.forget_an_empty_success()
 
-    def missed(self, fault: Fault) -> None:
+    def fetch_failed(self, fault: Fault) -> None:
         """A transient fault is outlasted, since the task goes on meanwhile. Any other is believed the third time."""
         self._looked(fault)
         self._misses += not fault.transient
-        if self._misses < _STRIKES or self._assembly.at_rest:
+        if self._misses < _STRIKES or self._assembly.turn_ended:
             return
         if not says_no_such_task(fault) and not says_unsupported(fault):
             raise fault
@@ -96,19 +96,19 @@ class Recovery:
 
     def _looked(self, fault: Fault | None) -> None:
         self.last_fault = fault
-        self._confirmations += self._assembly.at_rest
+        self._confirmations += self._assembly.turn_ended
         grown = min(self._pause * 1.5, _LONGEST_PAUSE) if self._backs_off else 0
         self._pause = max(self._poll_seconds, grown, (fault and fault.retry_after) or 0)
 
     def next(self) -> tuple[Step, float]:
         """The step, and its time in seconds. Raises when the answer cannot be had."""
         assembly = self._assembly
-        if self.listening and not assembly.at_rest:
+        if self.listening and not assembly.turn_ended:
             return (Step.PEEK, 0) if self._silent and assembly.task_id else (Step.LISTEN, self._idle_seconds)
         if self.listening:
             return Step.LISTEN, min(self._linger(), self._idle_seconds)
-        if assembly.at_rest:
-            return self._at_rest()
+        if assembly.turn_ended:
+            return self._after_the_end()
         if not assembly.task_id:
             return self._without_a_task()
         return (Step.DONE, 0) if self._stateless_looks >= _STRIKES else (Step.POLL, self._pause)
@@ -122,7 +122,7 @@ class Recovery:
         assembly = self._assembly
         return not (assembly.status.content if assembly.state in FAILED else assembly.has_answer)
 
-    def _at_rest(self) -> tuple[Step, float]:
+    def _after_the_end(self) -> tuple[Step, float]:
         if self._confirmed:
             return Step.DONE, 0
         in_doubt = (self._streamed and self._lacks_words()) or (self._cut and self._assembly.bare_messages > 0)

@@ -72,7 +72,7 @@ class Artifacts:
             return separator + text
         return "" if append and not text else None
 
-    def adopt(self, stored: dict[str, Content], *, at_rest: bool) -> None:
+    def adopt(self, stored: dict[str, Content], *, turn_ended: bool) -> None:
         """Takes a snapshot's artifacts in place of ours, unless that would lose text."""
         if not stored:
             return
@@ -80,7 +80,7 @@ class Artifacts:
             theirs = joined(list(stored.values()), ARTIFACT_SEPARATOR).text
             if not theirs:
                 stored = self._with_our_text(stored)
-            elif not at_rest and len(ours := self.content().text) > len(theirs) and theirs in ours:
+            elif not turn_ended and len(ours := self.content().text) > len(theirs) and theirs in ours:
                 return  # a store that lags, or that keeps only the last chunk
         self._piles, self._with_text = {}, set()
         for artifact_id, content in stored.items():

@@ -5,8 +5,8 @@ from itertools import takewhile
 from typing import Any
 
 from connector.a2a.model import (
-    AT_REST,
     RUNNING,
+    TURN_ENDED,
     ArtifactUpdate,
     Content,
     Event,
@@ -24,8 +24,8 @@ from connector.items import decode_base64
 _BY_NUMBER = ("submitted", "working", "completed", "failed", "canceled", "input-required", "rejected", "auth-required")
 _STATES: dict[object, str] = {
     **dict(enumerate(_BY_NUMBER, 1)),
-    **{state: state for state in RUNNING | AT_REST},
-    **{f"TASK_STATE_{state.upper().replace('-', '_')}": state for state in RUNNING | AT_REST},
+    **{state: state for state in RUNNING | TURN_ENDED},
+    **{f"TASK_STATE_{state.upper().replace('-', '_')}": state for state in RUNNING | TURN_ENDED},
     "cancelled": "canceled",
 }
 _USER_ROLES = ("user", "role_user", "1")

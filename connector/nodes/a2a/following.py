@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.answer.deltas import Transcript
+from connector.a2a.answer.deltas import EventBuffer
 from connector.a2a.answer.formats import answer_json, as_item, task_failure, with_progress
 from connector.a2a.answer.recovery import Recovery
 from connector.a2a.discovery.cache import AgentCache
@@ -31,7 +31,7 @@ class FollowingCall(AgentCall):
             Recovery(
                 assembly, options["pollInterval"] / 1000, options["idleTimeout"] / 1000, backs_off=bool(background)
             ),
-            Transcript(assembly, options["responseFormat"], context.network.limits) if shown else None,
+            EventBuffer(assembly, options["responseFormat"], context.network.limits) if shown else None,
             options["historyLength"],
             background.wake if background else None,
             keeps_response=options["responseFormat"] == "full",
@@ -51,8 +51,8 @@ class FollowingCall(AgentCall):
         """The items for the turn as it stands."""
         follower.close()
         assembly = follower.assembly
-        if follower.transcript:
-            events = follower.transcript.finish()
+        if follower.buffer:
+            events = follower.buffer.finish()
             if events and self._mode == "all":
                 events[-1] = self.with_metadata(dict(events[-1]), assembly.metadata, follower.recovery.count)
             await self._pass_on(events)
@@ -66,8 +66,8 @@ class FollowingCall(AgentCall):
 
     async def _pass_on_events(self, *, hold_last: bool = True) -> None:
         follower = self.follower
-        if follower and follower.transcript:
-            await self._pass_on(follower.transcript.take(hold_last=hold_last and follower.assembly.at_rest))
+        if follower and follower.buffer:
+            await self._pass_on(follower.buffer.take(hold_last=hold_last and follower.assembly.turn_ended))
 
     async def _pass_on(self, events: list[Json]) -> None:
         if not events:

@@ -106,10 +106,10 @@ class Send(FollowingCall):
     @property
     def finished(self) -> bool:
         follower = self.follower
-        return not follower or self._returns_at_once(follower) or follower.assembly.at_rest
+        return not follower or self._returns_at_once(follower) or follower.assembly.turn_ended
 
     def _returns_at_once(self, follower: Follower) -> bool:
-        return bool(self._wait_mode == "none" and follower.has_heard)
+        return bool(self._wait_mode == "none" and follower.has_events)
 
     async def follow(self) -> list[Item]:
         if self.follower is None:

@@ -114,7 +114,7 @@ class Wait(FollowingCall, Read):
         except Fault as error:
             if not says_no_such_task(error):
                 raise
-            follower.recovery.missed(error)
+            follower.recovery.fetch_failed(error)
 
 
 class Subscribe(Wait):
@@ -122,7 +122,7 @@ class Subscribe(Wait):
         """Before 1.0, subscribing can corrupt the stored answer, so the task is polled. So it is if this fails."""
         await super().first_look(follower)
         card, endpoint, task_id = self.agent.info.card, self.agent.endpoint, self.parameters["taskId"]
-        if endpoint.version == "1.0" and (not card or card.streaming) and not follower.assembly.at_rest:
+        if endpoint.version == "1.0" and (not card or card.streaming) and not follower.assembly.turn_ended:
             with suppress(Fault):
                 events = await self.agent.exchange.open(endpoint, endpoint.dialect.task("subscribe", task_id))
                 follower.attach(events, [], streamed=True, subscription=True)

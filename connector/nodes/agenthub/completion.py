@@ -51,7 +51,7 @@ class Completion:
             task.status = Status("submitted")  # a message replaces the status's text, but leaves the old state
         self.assembly = Assembly(self._text_source, self._message_id, self._previous)
         self.assembly.apply(task)
-        if not self.assembly.at_rest:
+        if not self.assembly.turn_ended:
             self._give_up_at = None
             return None
         if self._give_up_at is None:

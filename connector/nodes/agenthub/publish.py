@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from connector.a2a.ids import new_id
-from connector.a2a.model import AT_REST, Draft, Json, Part
+from connector.a2a.model import TURN_ENDED, Draft, Json, Part
 from connector.a2a.wire.writing import without_nulls
 from connector.errors import invalid
 from connector.items import Item
@@ -95,7 +95,7 @@ class UpdateStatus(_TaskUpdate):
             status["message"] = wire.DIALECT.message(
                 Draft(new_id(), self.parts, True, given["taskId"], given["sessionId"])
             )
-        return self.about | {"status": status, "final": given["state"] in AT_REST}
+        return self.about | {"status": status, "final": given["state"] in TURN_ENDED}
 
 
 class AddArtifact(_TaskUpdate):

@@ -1,4 +1,4 @@
-"""The assembly, the transcript and the recovery machine together, against generated agents, with no I/O."""
+"""The assembly, the buffer and the recovery machine together, against generated agents, with no I/O."""
 
 import asyncio
 from types import SimpleNamespace
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from yarl import URL
 
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.answer.deltas import Transcript
+from connector.a2a.answer.deltas import EventBuffer
 from connector.a2a.answer.recovery import Recovery, Step
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Events
@@ -49,22 +49,22 @@ class Client:
     def __init__(self, text_source="auto"):
         self.assembly = Assembly(text_source)
         self.recovery = Recovery(self.assembly, 1, 30, backs_off=False)
-        self.transcript = Transcript(self.assembly, "auto", Limits())
+        self.buffer = EventBuffer(self.assembly, "auto", Limits())
         self.shown = []
 
     def apply(self, payload):
         event = read_event(payload)
-        self.transcript.record(event, self.assembly.apply(event), {})
+        self.buffer.record(event, self.assembly.apply(event), {})
 
     def run(self, stream, ending, fetches):
         self.recovery.opened(streamed=True)
         while (step := self.recovery.next()[0]) is not Step.DONE:
-            self.shown += self.transcript.take(hold_last=self.assembly.at_rest)
+            self.shown += self.buffer.take(hold_last=self.assembly.turn_ended)
             if step is Step.LISTEN:
                 self.listen(stream, ending)
             else:
                 self.fetch(step, fetches.pop(0) if len(fetches) > 1 else fetches[0])
-        self.shown += self.transcript.finish()
+        self.shown += self.buffer.finish()
 
     def listen(self, stream, ending):
         if stream:
@@ -80,7 +80,7 @@ class Client:
             if self.recovery.peeked(read_event(payload)):
                 self.apply(payload)
         elif payload is None:
-            self.recovery.missed(BROKEN)
+            self.recovery.fetch_failed(BROKEN)
         else:
             self.recovery.fetched(read_event(payload))
             self.apply(payload)
@@ -123,7 +123,7 @@ def test_in_any_order_deltas_keep_up_and_a_final_state_stands(events, text_sourc
     client, ended_as = Client(text_source), None
     for payload in events:
         client.apply(payload)
-        client.shown += client.transcript.take()
+        client.shown += client.buffer.take()
         assert printed(client.shown) == client.assembly.content().text
         assert ended_as in (None, client.assembly.state)
         if client.assembly.status.state in ("completed", "failed"):
