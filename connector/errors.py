@@ -1,4 +1,4 @@
-"""The one error that callers see, in every way in."""
+"""`ConnectorError`, the one error of the Python API, the HTTP service and the commands."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _WHEN_RETRYABLE: dict[Code, int] = {"overloaded": 429, "internal": 500, "unreach
 
 
 class ConnectorError(Exception):
-    """What went wrong (`code`, `message`), the remedy (`hint`), and what is known of the agent's task.
+    """An error with its cause (`code`, `message`), its fix (`hint`), and what is known of the agent's task.
 
     `retryable` is true only when repeating the whole request cannot run anything twice.
     `items` holds the items that had finished when a batch failed.
@@ -75,7 +75,7 @@ class ConnectorError(Exception):
 
     @property
     def message(self) -> str:
-        """The cause and then the remedy, since n8n shows nothing else."""
+        """The cause and then the hint, since n8n shows nothing else."""
         stop = "" if self._cause.endswith((".", "!", "?")) else "."
         return f"{self._cause}{stop} {self.hint}"
 
@@ -84,7 +84,7 @@ class ConnectorError(Exception):
 
 
 def cause_of(error: ConnectorError) -> str:
-    """What happened, without the remedy."""
+    """What happened, without the hint."""
     return error._cause
 
 
@@ -117,14 +117,14 @@ def http_status(error: ConnectorError) -> int:
 
 
 def invalid(path: str, problem: str, hint: str = "Correct it and call again.") -> ConnectorError:
-    """One wrong value in a request."""
+    """The error for one wrong value in a request."""
     return invalid_all([(path, problem)], hint)
 
 
 def invalid_all(
     problems: Iterable[tuple[str, str]], hint: str = "Correct it and call again.", code: Code = "invalid_parameters"
 ) -> ConnectorError:
-    """Every wrong value in a request, each as its path and what is wrong with it."""
+    """The error for several wrong values, each given as its path and what is wrong with it."""
     details = [{"path": path, "message": message} for path, message in problems]
     cause = "; ".join(f"{one['path']}: {one['message'].rstrip('.')}".removeprefix(": ") for one in details)
     return ConnectorError(code, cause, hint, details=details)

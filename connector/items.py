@@ -1,4 +1,4 @@
-"""n8n's items. Inside the connector a binary's data is bytes; base64 exists only at the edges."""
+"""Reads and writes n8n's items. Inside the connector a binary's data is bytes; it is base64 only in JSON."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,13 +10,15 @@ from connector.errors import invalid, invalid_all
 
 OCTET_STREAM = "application/octet-stream"
 
-_BASE64_SPELLINGS = (("-", "+"), ("_", "/"), ("\n", ""), ("\r", ""), (" ", ""), ("\t", ""))
+_BASE64_VARIANTS = (("-", "+"), ("_", "/"), ("\n", ""), ("\r", ""), (" ", ""), ("\t", ""))
 
 Encode = Callable[[bytes], Any]
-"""Gives a binary's base64 text, or a stand-in that becomes that text when it is written."""
+"""Gives a binary's base64 text, or a placeholder that becomes that text when it is written."""
 
 
 class Item(TypedDict):
+    """One unit of a node's input or output: JSON, and optional files."""
+
     json: Any
     binary: NotRequired[dict[str, dict[str, Any]]]
     """By name: `{data, mimeType, fileName}`."""
@@ -25,7 +27,7 @@ class Item(TypedDict):
 
 def decode_base64(text: str) -> bytes:
     """Takes either alphabet, with or without padding and line breaks, as protobuf JSON and `base64` write it."""
-    for written, meant in _BASE64_SPELLINGS:
+    for written, meant in _BASE64_VARIANTS:
         if written in text:  # many times quicker than a `replace` that finds nothing
             text = text.replace(written, meant)
     return pybase64.b64decode(text, validate=True, padded=text.endswith("="))

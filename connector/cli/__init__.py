@@ -50,7 +50,7 @@ class _Commands(click.Group):
             note(f"Error: {error.message}", color="red")
             ctx.exit(_EXIT_CODES.get(error.code, 1))
         except BrokenPipeError:
-            raise  # the reader has enough, as `head` does; click ends quietly
+            raise  # the reader has closed the pipe, as `head` does; click ends quietly
         except OSError as error:
             note(f"Error: {error}", color="red")
             ctx.exit(1)

@@ -1,11 +1,11 @@
-"""`a2a-connector call`."""
+"""`a2a-connector call`: runs any operation of any node."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from connector.cli.executor import execute, nodes_option, with_executor_flags
 from connector.cli.output import write_json
-from connector.cli.running import execute, nodes_option, with_executor_flags
 from connector.core.jobs import Job
 from connector.items import flat_json
 
@@ -33,7 +33,7 @@ def call(node: str, resource: str, operation: str, pairs: tuple[str, ...], **fla
 
     async def work(executor: "Executor") -> Any:
         results = [flat_json(item) for item in await executor.run(job)]
-        return results if len(results) != 1 or _gives_list(executor, job.node, parameters) else results[0]
+        return results if len(results) != 1 or _returns_list(executor, job.node, parameters) else results[0]
 
     write_json(execute(flags, work))
 
@@ -49,7 +49,7 @@ def _read_pairs(pairs: tuple[str, ...], parameters: dict[str, str]) -> dict[str,
     return parameters
 
 
-def _gives_list(executor: "Executor", node: str, parameters: dict[str, str]) -> bool:
+def _returns_list(executor: "Executor", node: str, parameters: dict[str, str]) -> bool:
     schema = executor.registry.schema(node)
     resolved = schema.resolve(parameters)
     lists = schema.operation(resolved["resource"], resolved["operation"]).lists

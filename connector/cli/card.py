@@ -1,13 +1,13 @@
-"""`a2a-connector card`."""
+"""`a2a-connector card`: prints an agent's card."""
 
 from typing import Any
 
 import click
 
 from connector.api.keywords import agent_job
+from connector.cli.executor import execute, with_executor_flags
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import write_json
-from connector.cli.running import execute, with_executor_flags
 
 
 @click.command(cls=NodeCommand)

@@ -1,4 +1,4 @@
-"""`a2a-connector doctor`."""
+"""`a2a-connector doctor`: reports how an agent can be reached."""
 
 from collections.abc import Iterator
 from typing import Any, cast
@@ -6,9 +6,9 @@ from typing import Any, cast
 import click
 
 from connector.api.keywords import agent_job
+from connector.cli.executor import execute, with_executor_flags
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import styled, write_json
-from connector.cli.running import execute, with_executor_flags
 
 _CARD_ONLY = ("agentUrl", "extended", "trustedKeys", "includeMetadata")
 _COLORS = {"error": "red", "warning": "yellow"}
@@ -40,9 +40,9 @@ def _report(findings: dict[str, Any]) -> Iterator[str]:
     if claims:
         yield from _rows("Agent", [claims["name"] or "unnamed"])
         offers = f"streaming: {_yes_no(claims['streaming'])}, push: {_yes_no(claims['pushNotifications'])}"
-        yield from _rows("Claims", [*(_route(one["url"], one) for one in claims["interfaces"]), offers])
-    yield from _rows("Probes", [f"{_route(one['url'], one)}: {one['result']}" for one in findings["probes"]])
-    chosen = f"{_route(use['endpoint'], use)}, streaming: {_yes_no(use['streaming'])}" if use else "nothing"
+        yield from _rows("Claims", [*(_endpoint(one["url"], one) for one in claims["interfaces"]), offers])
+    yield from _rows("Probes", [f"{_endpoint(one['url'], one)}: {one['result']}" for one in findings["probes"]])
+    chosen = f"{_endpoint(use['endpoint'], use)}, streaming: {_yes_no(use['streaming'])}" if use else "nothing"
     yield from _rows("Will use", [chosen])
     yield ""
     for problem in findings["problems"]:
@@ -57,7 +57,7 @@ def _rows(label: str, lines: list[Any], color: str | None = None) -> Iterator[st
         yield styled(f"{'' if index else label:10}", color, bold=True) + styled(" ".join(str(line).split()))
 
 
-def _route(url: str, route: dict[str, Any]) -> str:
+def _endpoint(url: str, route: dict[str, Any]) -> str:
     return f"{url} ({' '.join(filter(None, [route['binding'], route['protocolVersion']]))})"
 
 

@@ -1,11 +1,11 @@
-"""`a2a-connector export`."""
+"""`a2a-connector export`: writes the nodes as a package for n8n."""
 
 from pathlib import Path
 
 import click
 
+from connector.cli.executor import nodes_option
 from connector.cli.output import note
-from connector.cli.running import nodes_option
 
 
 @click.group()

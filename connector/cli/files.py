@@ -1,4 +1,4 @@
-"""The files that commands read and write."""
+"""Reads the input files of commands, and saves the files of answers."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ from connector.limits import Limits
 
 _SPACE = re.compile(r"\s*")
 _NOT_IN_NAMES = re.compile(r"[^\w .,()+=@-]")
-_LONGEST_NAME = 200
+_MAX_NAME_BYTES = 200
 
 
 def read_bounded(file: BinaryIO, limits: Limits) -> bytes:
@@ -75,7 +75,7 @@ def _name_of(file: BinaryIO) -> str:
 
 
 def make_folder(folder: Path | None) -> None:
-    """Runs before the call, so that a wrong folder does not cost an answer."""
+    """Runs before the call, so that no answer is lost because of a wrong folder."""
     try:
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
@@ -89,14 +89,14 @@ def save_files(items: list[Item], folder: Path) -> None:
             try:
                 note(f"Saved {_write_new(folder, _safe_name(binary.get('fileName') or key), binary['data'])}")
             except OSError as error:
-                cause = f"The call ended well, but a file cannot be written in {folder}: {error.strerror}"
+                cause = f"The call succeeded, but a file cannot be written in {folder}: {error.strerror}"
                 raise ConnectorError("internal", cause, "Fetch the task again with another --save.") from None
 
 
 def _safe_name(name: str) -> str:
     """The agent chooses the name, so it must not lead out of the folder, hide the file or read as a flag."""
     base = _NOT_IN_NAMES.sub("_", re.split(r"[/\\]", name)[-1])
-    return base.encode()[-_LONGEST_NAME:].decode(errors="ignore").lstrip(" .-") or "file"
+    return base.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").lstrip(" .-") or "file"
 
 
 def _write_new(folder: Path, name: str, content: bytes) -> Path:

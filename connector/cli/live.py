@@ -1,4 +1,4 @@
-"""An answer's text, written while it arrives."""
+"""Writes an answer's text while it arrives."""
 
 import shutil
 import sys
@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from connector.cli.output import harmless, note, styled, write
+from connector.cli.output import escape_controls, note, styled, write
 from connector.items import Item
 
 _CLEAR_LINE = "\r\x1b[K"
@@ -16,7 +16,7 @@ _REPLACED = "The agent replaced the text above. Its new text follows."
 
 
 class Display(ABC):
-    """Follows the events' `delta` and `reset`."""
+    """Shows an answer's text, by applying each event's `delta` and `reset`."""
 
     def __init__(self) -> None:
         self._written: list[str] = []
@@ -29,8 +29,8 @@ class Display(ABC):
     def _show(self, event: dict[str, Any]) -> None: ...
 
     def finish(self, text: str) -> None:
-        """Leaves this text on show, as a whole line."""
-        self._become(text)
+        """Shows this final text, and ends the line."""
+        self._replace(text)
         self.end_line()
 
     def end_line(self) -> None:
@@ -42,22 +42,22 @@ class Display(ABC):
             write(text)
             self._written.append(text)
 
-    def _become(self, text: str) -> None:
+    def _replace(self, text: str) -> None:
         written = "".join(self._written)
         if text.startswith(written):
             self._append(text[len(written) :])
         else:
-            self._take_back(written)
+            self._erase(written)
             self._written.clear()
             self._append(text)
 
-    def _take_back(self, written: str) -> None:
+    def _erase(self, written: str) -> None:
         self.end_line()
         note(_REPLACED, "yellow")
 
 
 class Pipe(Display):
-    """What is written stays, so the text of working statuses, which may be mere progress notes, is held back."""
+    """Writes to a pipe. It cannot erase, so it holds back status text, which may be only a progress note."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,13 +70,13 @@ class Pipe(Display):
             self._starts_over = True
         self._held.append(event["delta"])
         if event["event"] == "artifact" and event["delta"]:
-            (self._become if self._starts_over else self._append)("".join(self._held))
+            (self._replace if self._starts_over else self._append)("".join(self._held))
             self._held.clear()
             self._starts_over = False
 
 
 class Terminal(Display):
-    """Shows the task's state until there is text, and erases text that the agent replaces."""
+    """Writes to a terminal. It shows the task's state until there is text, and erases text that the agent replaces."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,7 +88,7 @@ class Terminal(Display):
             self._has_state_line = True
 
     def _show(self, event: dict[str, Any]) -> None:
-        (self._become if event["reset"] else self._append)(event["delta"])
+        (self._replace if event["reset"] else self._append)(event["delta"])
         if event["state"]:
             self.show_state(event["state"])
 
@@ -106,11 +106,11 @@ class Terminal(Display):
             click.echo(_CLEAR_LINE, nl=False, err=True)
             self._has_state_line = False
 
-    def _take_back(self, written: str) -> None:
+    def _erase(self, written: str) -> None:
         columns, height = shutil.get_terminal_size()
-        rows = sum(_rows(line, columns) for line in harmless(written).split("\n"))
+        rows = sum(_rows(line, columns) for line in escape_controls(written).split("\n"))
         if rows > height:  # the start has scrolled out of the cursor's reach
-            super()._take_back(written)
+            super()._erase(written)
         else:
             click.echo("\x1b[A" * (rows - 1) + "\r\x1b[J", nl=False)
 

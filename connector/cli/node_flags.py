@@ -1,4 +1,4 @@
-"""An operation's parameters and options as flags, made from the node's description."""
+"""Builds flags for an operation's parameters and options, from the node's description."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from connector.api.keywords import DURATIONS, KEYWORDS
-from connector.cli.running import Flags
+from connector.cli.executor import Flags
 from connector.errors import ConnectorError, cause_of, copy_error
 from node_schema import load_builtin
 from node_schema.parameters import OPTIONS
@@ -18,24 +18,24 @@ _CAMEL_CASE = re.compile(r"\b[a-z]+[A-Z]\w+")
 
 
 class NodeCommand(click.Command):
-    """Its errors name flags where the node's name parameters."""
+    """A command whose errors name its flags in place of the node's parameters."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except ConnectorError as error:
             cause = cause_of(error)
-            if isinstance(error.details, list):  # any other cause may quote the agent, whose words stay
+            if isinstance(error.details, list):  # any other cause may quote the agent, whose text must not change
                 for problem in error.details:
-                    cause = cause.replace(f"{problem['path']}: ", f"{self._place(problem['path'])}: ")
+                    cause = cause.replace(f"{problem['path']}: ", f"{self._flag_path(problem['path'])}: ")
             # A hint that names another operation is for `call`, which takes the node's own names.
-            hint = error.hint if "task.wait" in error.hint else _CAMEL_CASE.sub(self._typed, error.hint)
+            hint = error.hint if "task.wait" in error.hint else _CAMEL_CASE.sub(self._flag_name, error.hint)
             raise copy_error(error, cause=cause, hint=hint) from None
 
-    def _place(self, path: str) -> str:
-        return re.sub(r"^\w+(?=$|\[)", self._typed, path.removeprefix(f"{OPTIONS}."))
+    def _flag_path(self, path: str) -> str:
+        return re.sub(r"^\w+(?=$|\[)", self._flag_name, path.removeprefix(f"{OPTIONS}."))
 
-    def _typed(self, name: re.Match[str]) -> str:
+    def _flag_name(self, name: re.Match[str]) -> str:
         flag = _kebab(name[0]).replace("_", "-")
         return flag if any(flag in one.opts for one in self.params) else _ARGUMENTS.get(name[0], name[0])
 
@@ -61,7 +61,7 @@ def node_flags(declared: Iterable[Json]) -> list[click.Parameter]:
 
 
 def keywords_of(flags: Flags) -> Flags:
-    """The flags that are also keywords of `Connector.send`, as far as they were given."""
+    """The flags that are also keywords of `Connector.send`, if they were given."""
     return {name: value for name, value in flags.items() if name in KEYWORDS and value not in (None, ())}
 
 
@@ -80,7 +80,7 @@ def _flag(declared: Json) -> click.Option:
     if declared["type"] == "boolean":
         return click.Option([f"{flags[0]}/--no-{flags[0][2:]}"], default=None, help=text)
     if is_list(declared):
-        return click.Option(flags, multiple=True, metavar="A,B", callback=_listed, help=text)
+        return click.Option(flags, multiple=True, metavar="A,B", callback=_comma_list, help=text)
     choices = "|".join(option["value"] for option in declared.get("options", ()))
     metavar = choices or {"json": "JSON", "number": "NUMBER"}.get(declared["type"], "TEXT")
     return click.Option(flags, metavar=metavar, help=text)
@@ -97,7 +97,7 @@ def _with_default(text: str, default: Any) -> str:
     return f"{text}  [default: {shown}]"
 
 
-def _listed(context: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:
+def _comma_list(context: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:
     """An empty value is an empty list, which differs from none."""
     return (",".join(values) or "[]") if values else None
 

@@ -1,4 +1,4 @@
-"""Results go to standard output and progress to standard error. Neither lets an agent's text steer a terminal."""
+"""Writes results to standard output and notes to standard error, with control characters escaped for terminals."""
 
 import json
 import os
@@ -9,17 +9,17 @@ from typing import Any
 import click
 
 # Control characters other than tab and line feed, and the marks that reorder text.
-_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def harmless(text: str) -> str:
-    """The text with each control character spelt out. The spelling is JSON's, so JSON stays valid."""
-    return _STEERING.sub(lambda match: "" if match[0] == "\r" else f"\\u{ord(match[0]):04x}", text)
+def escape_controls(text: str) -> str:
+    """Escapes each control character as JSON does, so that JSON stays valid."""
+    return _CONTROLS.sub(lambda match: "" if match[0] == "\r" else f"\\u{ord(match[0]):04x}", text)
 
 
 def write(text: str) -> None:
     """A pipe or a file gets the exact text, in UTF-8."""
-    shown = harmless(text) if sys.stdout.isatty() else text
+    shown = escape_controls(text) if sys.stdout.isatty() else text
     try:
         sys.stdout.buffer.write(shown.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
@@ -35,7 +35,7 @@ def write_json(value: Any, *, indent: int | None = 2) -> None:
 
 def styled(text: str, color: str | None = None, *, bold: bool = False) -> str:
     """For `click.echo`, which drops the style outside a terminal."""
-    text = harmless(text).encode(errors="backslashreplace").decode()
+    text = escape_controls(text).encode(errors="backslashreplace").decode()
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=color, bold=bold or None)
 
 

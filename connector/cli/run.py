@@ -1,13 +1,13 @@
-"""`a2a-connector run`."""
+"""`a2a-connector run`: runs an n8n workflow."""
 
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from connector.cli.executor import execute, limits_of, nodes_option, save_option, with_executor_flags
 from connector.cli.files import make_folder, read_binary, read_json_values, save_files
 from connector.cli.output import write_json
-from connector.cli.running import execute, limits_of, nodes_option, save_option, with_executor_flags
 from connector.errors import invalid
 from connector.items import Item, binary_name
 from connector.limits import Limits

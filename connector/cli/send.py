@@ -1,4 +1,4 @@
-"""`a2a-connector send`."""
+"""`a2a-connector send`: sends a message and prints the answer."""
 
 import os
 import shlex
@@ -10,17 +10,17 @@ import click
 
 from connector.api.answer import Answer
 from connector.api.keywords import Attachment, agent_job, is_url
+from connector.cli.executor import Flags, execute, limits_of, save_option, with_executor_flags
 from connector.cli.files import make_folder, read_binary, read_text, save_files
 from connector.cli.live import Display, Pipe, Terminal
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import note, write_json
-from connector.cli.running import Flags, execute, limits_of, save_option, with_executor_flags
 from connector.core.jobs import Job
 from connector.errors import ConnectorError, error_json
 from connector.items import Item, flat_json
 from connector.limits import Limits
 
-_GIVEN_OTHERWISE = ("agentUrl", "message", "useCustomJson", "includeFiles", "files")
+_WITHOUT_FLAG = ("agentUrl", "message", "useCustomJson", "includeFiles", "files")
 _CONTENT = ("files", "data", "custom_json_message")
 
 
@@ -54,7 +54,7 @@ def send(url: str, text: str | None, stream: bool, as_json: bool, save: Path | N
 
 
 send.params += node_flags(
-    one for name, one in declared_by("send", "sendSubscribe").items() if name not in _GIVEN_OTHERWISE
+    one for name, one in declared_by("send", "sendSubscribe").items() if name not in _WITHOUT_FLAG
 )
 with_executor_flags(send)
 
@@ -71,7 +71,7 @@ def _job(url: str, text: str | None, flags: Flags, stream_mode: str | None) -> J
 
 
 def _send_for_json(url: str, text: str | None, flags: Flags, *, stream: bool) -> list[Item]:
-    """Gives the items that have files."""
+    """Sends the message and prints JSON. Returns the items that have files."""
     job = _job(url, text, flags, flags["stream_processing"] or ("all" if stream else None))
     with_files: list[Item] = []
 
@@ -120,7 +120,7 @@ def _show(answer: Answer, display: Display) -> None:
 
 
 def _report(answer: Answer, url: str, *, saving: bool, always: bool) -> None:
-    """What the text does not show. In a pipe, a plain completed answer adds nothing."""
+    """Reports files, metadata and state on standard error. In a pipe, a plain completed answer adds nothing."""
     for file in answer.files:
         if file.url:
             note(f"File: {file.file_name or 'unnamed'} at {file.url}")
@@ -139,16 +139,16 @@ def _report(answer: Answer, url: str, *, saving: bool, always: bool) -> None:
         note(f"{answer.state}: reply with\n  {shlex.join(words)}", "yellow")
     elif always or answer.state != "completed":
         extra = ["has data, which --json shows"] if answer.text and answer.data else []
-        note(" · ".join(_facts(answer) + extra), "bright_black")
+        note(" · ".join(_state_and_ids(answer) + extra), "bright_black")
 
 
 def _report_progress(error: ConnectorError, *, with_text: bool) -> None:
     if error.partial_text and with_text:
         note(f"The text so far:\n{error.partial_text}")
     if error.task_id:
-        note(" · ".join(_facts(error)), "bright_black")
+        note(" · ".join(_state_and_ids(error)), "bright_black")
 
 
-def _facts(task: Answer | ConnectorError) -> list[str]:
+def _state_and_ids(task: Answer | ConnectorError) -> list[str]:
     ids = {"task": task.task_id, "context": task.context_id}
     return [task.state or "unknown", *(f"{name} {one}" for name, one in ids.items() if one)]

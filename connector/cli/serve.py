@@ -1,4 +1,4 @@
-"""`a2a-connector serve`. The service is imported only when it runs, so that `--help` stays quick."""
+"""`a2a-connector serve`: starts the service. It imports the service late, so that `--help` stays quick."""
 
 import os
 from collections.abc import Callable
@@ -8,19 +8,19 @@ from typing import Any
 
 import click
 
-from connector.cli.amounts import COUNT, DEPTH, POSITIVE, Amount
+from connector.cli.numbers import COUNT, DEPTH, POSITIVE, FiniteNumber
 from connector.limits import Limits
 from connector.service.settings import PREFIX, TOKEN_VARIABLE, Settings
 
 _KEY_VARIABLE = f"{PREFIX}ENCRYPTION_KEY"
-_USUAL = Settings()
+_DEFAULTS = Settings()
 _LEVEL = click.Choice(["info", "warning", "error"], case_sensitive=False)
 
 
 def _flag(name: str, help: str, **more: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """An option that is also a variable, with the default of the setting or limit of the same name."""
     key = name.replace("-", "_")
-    more.setdefault("default", getattr(_USUAL.limits, key, getattr(_USUAL, key, None)))
+    more.setdefault("default", getattr(_DEFAULTS.limits, key, getattr(_DEFAULTS, key, None)))
     return click.option(f"--{name}", envvar=PREFIX + key.upper(), show_default=True, help=help, **more)
 
 
@@ -37,9 +37,9 @@ def _flag(name: str, help: str, **more: Any) -> Callable[[Callable[..., None]], 
 @_flag("allow", "Reach only these hosts. May be repeated.", multiple=True, metavar="HOST_OR_CIDR")
 @_flag("deny", "Never reach these hosts. May be repeated.", multiple=True, metavar="HOST_OR_CIDR")
 @_flag("database-url", "Store executions in this PostgreSQL database.", metavar="URL")
-@_flag("public-url", "Where agents can reach this service, to push news of executions.", metavar="URL")
+@_flag("public-url", "Where agents can reach this service, to send push notifications.", metavar="URL")
 @_flag("retention-days", "How long a finished execution is kept.", type=POSITIVE)
-@_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=Amount(min=0))
+@_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=FiniteNumber(min=0))
 @_flag("log-level", "`warning` leaves out the line for each call.", default="info", type=_LEVEL)
 @_flag("max-megabytes", "The largest request, reply or collected stream.", type=POSITIVE)
 @_flag("max-total-megabytes", "The memory that all calls may hold together.", type=POSITIVE)
@@ -58,7 +58,7 @@ def serve(allow: tuple[str, ...], deny: tuple[str, ...], log_level: str, **value
     settings = Settings(
         allow=_entries(allow), deny=_entries(deny), limits=limits, token=token, encryption_key=key, **values
     )
-    run(settings, log_level, lambda url: click.echo(_welcome(url, settings)))
+    run(settings, log_level, lambda url: click.echo(_start_message(url, settings)))
 
 
 def _entries(given: tuple[str, ...]) -> tuple[str, ...]:
@@ -66,7 +66,7 @@ def _entries(given: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(entry for text in given for entry in text.replace(",", " ").split()) or given
 
 
-def _welcome(url: str, settings: Settings) -> str:
+def _start_message(url: str, settings: Settings) -> str:
     greeting = f"a2a-connector is listening on {url} (open it in a browser for the console)"
     if not settings.demo:
         return greeting

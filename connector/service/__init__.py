@@ -1,1 +1,1 @@
-"""The HTTP service: routes, guards, telemetry and the OpenAPI document."""
+"""The HTTP service: routes, access checks, telemetry and the OpenAPI document."""

@@ -1,4 +1,4 @@
-"""Puts the service together, and runs it."""
+"""Builds the aiohttp application, and serves it."""
 
 import asyncio
 import os
@@ -10,16 +10,16 @@ from yarl import URL
 
 from connector.core.executor import Executor
 from connector.errors import ConnectorError
-from connector.service import console, guards
+from connector.service import auth, console
 from connector.service.app_keys import EXECUTOR, SETTINGS
-from connector.service.middleware import FRONT, Front
+from connector.service.middleware import MIDDLEWARE, Middleware
 from connector.service.routes import executions, general, nodes
 from connector.service.settings import Settings
 from connector.service.telemetry.requests import Telemetry, add_request_id
 from connector.store.config import StoreConfig
 
 _BACKLOG = 4096  # an engine opens a connection for each item, all at once
-_LAST_WORDS_SECONDS = 1
+_SHUTDOWN_SECONDS = 1  # for interrupted requests to write their errors
 
 
 def create_app(settings: Settings) -> web.Application:
@@ -33,10 +33,10 @@ def create_app(settings: Settings) -> web.Application:
         observer=telemetry.observe,
         store=StoreConfig(settings.data_dir, settings.database_url, settings.encryption_key),
     )
-    telemetry.metrics.watch("a2a_connector_calls_in_flight", "Calls that are running.", lambda: executor.in_flight)
-    front = Front(settings, telemetry)
-    app = web.Application(middlewares=[front.middleware])
-    app[SETTINGS], app[EXECUTOR], app[FRONT] = settings, executor, front
+    telemetry.metrics.gauge("a2a_connector_calls_in_flight", "Calls that are running.", lambda: executor.in_flight)
+    middleware = Middleware(settings, telemetry)
+    app = web.Application(middlewares=[middleware.handle])
+    app[SETTINGS], app[EXECUTOR], app[MIDDLEWARE] = settings, executor, middleware
     app.cleanup_ctx.append(_closing_executor)  # added first, so closed after all that use it
     app.on_response_prepare.append(add_request_id)
     app.add_routes([*nodes.routes, *general.routes, web.get("/metrics", telemetry.metrics.serve)])
@@ -44,7 +44,7 @@ def create_app(settings: Settings) -> web.Application:
     if settings.demo:
         from connector.demo import agent
 
-        app.add_subapp(guards.DEMO, agent.create_app())
+        app.add_subapp(auth.DEMO, agent.create_app())
     console.setup(app)
     return app
 
@@ -56,10 +56,10 @@ async def _closing_executor(app: web.Application) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def listening(app: web.Application) -> AsyncIterator[str]:
-    """Serves the application and gives its URL. On the way out it drains."""
+    """Serves the application and gives its URL. On exit, it waits for the running calls."""
     settings = app[SETTINGS]
     runner = web.AppRunner(
-        app, access_log=None, handler_cancellation=True, auto_decompress=False, shutdown_timeout=_LAST_WORDS_SECONDS
+        app, access_log=None, handler_cancellation=True, auto_decompress=False, shutdown_timeout=_SHUTDOWN_SECONDS
     )
     try:
         await runner.setup()
@@ -68,7 +68,7 @@ async def listening(app: web.Application) -> AsyncIterator[str]:
         await site.stop()
         await _drain(app)
     finally:
-        app[FRONT].interrupt()
+        app[MIDDLEWARE].interrupt()
         await runner.cleanup()
 
 
@@ -87,7 +87,7 @@ async def _listen(runner: web.AppRunner, settings: Settings) -> web.TCPSite:
 async def _drain(app: web.Application) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(app[SETTINGS].drain_seconds):
-            await app[FRONT].drain()
+            await app[MIDDLEWARE].drain()
             await app[EXECUTOR].ledger.drain()
 
 

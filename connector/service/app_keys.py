@@ -1,4 +1,4 @@
-"""What a handler finds on the application."""
+"""The keys under which the application stores what its handlers need."""
 
 from aiohttp import web
 

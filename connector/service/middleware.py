@@ -1,4 +1,4 @@
-"""The one middleware: it admits a request, records it, and turns whatever goes wrong into the contract's error."""
+"""The one middleware: it checks access, records the request, and turns any exception into an error reply."""
 
 import asyncio
 from typing import Any
@@ -7,60 +7,59 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from connector.errors import ConnectorError
-from connector.service import guards
+from connector.service import auth
 from connector.service.replies import fail
 from connector.service.settings import Settings
 from connector.service.telemetry.logs import logger
-from connector.service.telemetry.requests import ABANDONED, Telemetry, Visit
+from connector.service.telemetry.requests import ABANDONED, RequestRecord, Telemetry
 
 
-class Front:
+class Middleware:
+    """Wraps every handler, and tracks the running requests for a graceful shutdown."""
+
     def __init__(self, settings: Settings, telemetry: Telemetry) -> None:
-        self._settings = settings
-        self._telemetry = telemetry
+        self._settings, self._telemetry = settings, telemetry
         self._posts: set[asyncio.Task[Any]] = set()
         self._draining = self._interrupted = False
 
-        @web.middleware
-        async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
-            resource = request.match_info.route.resource
-            visit = telemetry.begin(request, "unknown" if resource is None else resource.canonical or "/")
-            try:
-                return await self._answer(request, handler, visit)
-            finally:
-                telemetry.end(visit)
+    @web.middleware
+    async def handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        resource = request.match_info.route.resource
+        record = self._telemetry.begin(request, "unknown" if resource is None else resource.canonical or "/")
+        try:
+            return await self._answer(request, handler, record)
+        finally:
+            self._telemetry.end(record)
 
-        self.middleware = middleware
-
-    async def _answer(self, request: web.Request, handler: Handler, visit: Visit) -> web.StreamResponse:
+    async def _answer(self, request: web.Request, handler: Handler, record: RequestRecord) -> web.StreamResponse:
         task = asyncio.current_task()
         try:
-            guards.admit(request, visit.route, self._settings)
-            if task and not visit.route.startswith(guards.DEMO):
-                self._take_on(request, task)
+            auth.check_access(request, record.route, self._settings)
+            if task and not record.route.startswith(auth.DEMO):
+                self._track(request, task)
             return await handler(request)
         except (asyncio.CancelledError, ConnectionError):
             if not self._interrupted:
-                visit.outcome = ABANDONED
+                record.outcome = ABANDONED
                 raise asyncio.CancelledError from None  # aiohttp would log a failed write as an error
             cause = "The connector was stopped while the request was running"
             error = ConnectorError("outcome_unknown", cause, "Check on the remote side before you send it again.")
         except web.HTTPMethodNotAllowed as refusal:
-            visit.outcome = "unsupported"
+            record.outcome = "unsupported"
             return await _wrong_method(request, refusal)
         except web.HTTPNotFound:
             error = ConnectorError("not_found", "There is no such route", "GET /openapi.json lists them all.")
         except web.HTTPException:
             raise
         except Exception as exception:
-            error = exception if isinstance(exception, ConnectorError) else _bug(request, exception, visit)
-        visit.outcome = error.code
+            error = exception if isinstance(exception, ConnectorError) else _internal_error(request, exception, record)
+        record.outcome = error.code
         return await fail(request, error)
 
-    def _take_on(self, request: web.Request, task: asyncio.Task[Any]) -> None:
+    def _track(self, request: web.Request, task: asyncio.Task[Any]) -> None:
         if self._draining:
             raise ConnectorError("unreachable", "The connector is shutting down", "Call again.")
-        if request.method == hdrs.METH_POST:  # the rest is safe to repeat, so nobody needs to wait for it
+        if request.method == hdrs.METH_POST:  # other methods are safe to repeat, so a shutdown does not wait for them
             self._posts.add(task)
             task.add_done_callback(self._posts.discard)
 
@@ -71,13 +70,13 @@ class Front:
             await asyncio.wait(self._posts)
 
     def interrupt(self) -> None:
-        """Ends the running requests with an error that engines do not repeat, as they would a broken connection."""
+        """Ends the running requests with `outcome_unknown`. After a broken connection, engines would repeat them."""
         self._interrupted = True
         for task in self._posts:
             task.cancel()
 
 
-FRONT = web.AppKey("front", Front)
+MIDDLEWARE = web.AppKey("middleware", Middleware)
 
 
 async def _wrong_method(request: web.Request, refusal: web.HTTPMethodNotAllowed) -> web.StreamResponse:
@@ -88,8 +87,8 @@ async def _wrong_method(request: web.Request, refusal: web.HTTPMethodNotAllowed)
     return reply
 
 
-def _bug(request: web.Request, exception: Exception, visit: Visit) -> ConnectorError:
-    logger.error("bug", exc_info=exception, extra={"fields": visit.fields()})
+def _internal_error(request: web.Request, exception: Exception, record: RequestRecord) -> ConnectorError:
+    logger.error("bug", exc_info=exception, extra={"fields": record.fields()})
     return ConnectorError(
         "internal",
         f"The connector failed with {type(exception).__name__}",

@@ -1,4 +1,4 @@
-"""The service as a whole process: its event loop, signals, log and open files."""
+"""Runs the service as a process: sets up its event loop, signals, log and limit on open files."""
 
 import asyncio
 import gc
@@ -12,11 +12,11 @@ from connector.service.settings import Settings
 from connector.service.telemetry.logs import configure_logging, log_event
 
 _OPEN_FILES = 65_536  # a call in flight holds two sockets, and the usual soft limit is 1,024 or less
-_YOUNG_OBJECTS = 20_000
+_GC_THRESHOLD = 20_000
 
 
 def run(settings: Settings, log_level: str, ready: Callable[[str], None]) -> None:
-    """Serves until SIGTERM or SIGINT. `ready` is told the URL once requests are accepted."""
+    """Serves until SIGTERM or SIGINT. `ready` is called with the URL once requests are accepted."""
     configure_logging(log_level)
     _allow_many_sockets()
     with asyncio.Runner(loop_factory=_new_loop) as runner, suppress(asyncio.CancelledError):
@@ -27,8 +27,8 @@ async def _serve(settings: Settings, ready: Callable[[str], None]) -> None:
     stop = _on_signal()
     async with listening(create_app(settings)) as url:
         gc.freeze()  # what is loaded by now lives to the end, so no collection needs to walk it
-        # By default, what is in use during one database commit grows old, and then waits for a rare full collection.
-        gc.set_threshold(_YOUNG_OBJECTS)
+        # With the default threshold, objects alive during one database commit reach the rarely collected generation.
+        gc.set_threshold(_GC_THRESHOLD)
         ready(url)
         await stop.wait()
         log_event("draining", {"seconds": settings.drain_seconds})

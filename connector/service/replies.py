@@ -1,4 +1,4 @@
-"""Replies: one JSON value, the contract's error, or a stream of server-sent events."""
+"""Builds replies: one JSON value, an error, or a stream of server-sent events."""
 
 import asyncio
 from collections.abc import Callable
@@ -35,7 +35,7 @@ def error_reply(error: ConnectorError, *, with_items: bool = False) -> web.Respo
 
 
 async def fail(request: web.Request, error: ConnectorError) -> web.StreamResponse:
-    """A caller who asked for events gets the error as one, unless it is a refusal and the stream has not begun."""
+    """Replies with the error. In an event stream it is an event, unless it is a refusal before the stream began."""
     stream: _EventStream | None = request.get(_STREAM)
     refusal = http_status(error) < FAILED_DEPENDENCY or error.code == "overloaded"
     if stream is None or (refusal and not stream.response.prepared):
@@ -72,16 +72,16 @@ def _event(name: bytes, data: Any) -> bytes:
 
 
 class _EventStream:
-    """Begins with the first write, so that until then a refusal can still have its own HTTP status."""
+    """A reply of server-sent events. It starts at the first write, so that a refusal can have its own status."""
 
     def __init__(self, request: web.Request) -> None:
         self.response = web.StreamResponse(headers=_STREAM_HEADERS)
         self._request = request
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def write(self, text: bytes) -> None:
-        """Waits while the reader is behind, and so holds back the stream that feeds this one."""
-        async with self._turn:
+        """Waits while the reader is behind, which also slows the agent's stream."""
+        async with self._lock:
             if not self.response.prepared:
                 await self.response.prepare(self._request)
             await self.response.write(text)

@@ -1,4 +1,4 @@
-"""What `serve` is told, by flag or by variable."""
+"""The settings of the service."""
 
 from dataclasses import dataclass, field
 from ipaddress import ip_address
@@ -15,6 +15,8 @@ TOKEN_VARIABLE = f"{PREFIX}TOKEN"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
+    """The values of the flags and environment variables of `serve`."""
+
     host: str = "127.0.0.1"
     port: int = 8710
     demo: bool = False
@@ -43,7 +45,7 @@ class Settings:
 
 
 def is_loopback(host: str) -> bool:
-    """By its spelling alone: what any other name resolves to is up to whoever owns that name."""
+    """Decides without DNS, since the owner of any other name can make it resolve to any address."""
     try:
         return ip_address(host).is_loopback
     except ValueError:

@@ -184,7 +184,7 @@ async def test_an_error_names_the_flag_that_was_typed(cli, agent, command, flags
     assert [words for words in named if words not in errors] == []
 
 
-async def test_a_remedy_names_flags_but_the_agents_words_and_json_stay(cli, agent):
+async def test_a_hint_names_flags_but_the_agents_text_and_json_are_unchanged(cli, agent):
     agent.on("send", task("failed", a="no maxRetries: here"))
     result = await cli("send", agent.url, "hi", "--json", code=1)
     assert "no maxRetries: here" in result.stderr

@@ -60,7 +60,7 @@ async def on_terminal(*words):
             process.kill()
 
 
-async def test_the_state_gives_way_to_live_text_and_replaced_text_is_erased(agent):
+async def test_live_text_replaces_the_state_and_replaced_text_is_erased(agent):
     steps = [asyncio.Event() for _ in range(3)]
     note = "漢" * 40 + "\nstill thinking"
     events = [task("working"), steps[0], update("working", note), steps[1], piece("Hel"), steps[2], piece("lo")]
@@ -72,7 +72,7 @@ async def test_the_state_gives_way_to_live_text_and_replaced_text_is_erased(agen
     assert (screen.shown, process.returncode) == (["Hello", ENDING], 0)
 
 
-async def test_control_characters_are_spelt_out_even_when_split_over_events(agent):
+async def test_control_characters_are_escaped_even_when_split_over_events(agent):
     agent.on("stream", Stream(piece("safe\r\x1b"), piece("]0;title\x07\x1b[2J\x08\u202e"), update("completed")))
     async with on_terminal("send", agent.url, "hi") as (screen, _):
         pass

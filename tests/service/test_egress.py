@@ -67,7 +67,7 @@ async def outcome(service, path, body):
 
 
 @pytest.mark.parametrize("policy", [{"allow": ("127.0.0.1",)}, {"deny": (OTHER,)}], ids=["allow", "deny"])
-async def test_no_way_out_reaches_a_refused_address(agent, other, policy):
+async def test_no_kind_of_request_reaches_a_refused_address(agent, other, policy):
     async with running_service(**policy) as service:
         for way, request in requests(agent, other.url).items():
             reply = await outcome(service, *request)
@@ -75,7 +75,7 @@ async def test_no_way_out_reaches_a_refused_address(agent, other, policy):
             assert other.connections == 0, way
 
 
-async def test_without_the_policy_each_of_those_ways_does_connect(agent, other):
+async def test_without_the_policy_each_kind_of_request_connects(agent, other):
     async with running_service() as service:
         for way, request in requests(agent, other.url).items():
             other.connections = 0

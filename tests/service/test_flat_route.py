@@ -45,7 +45,7 @@ BODIES = {
 
 
 @pytest.mark.parametrize("kind", BODIES)
-async def test_every_spelling_of_a_body_gives_the_same_answer(service, agent, kind):
+async def test_every_encoding_of_a_body_gives_the_same_answer(service, agent, kind):
     data, content_type = BODIES[kind](agent.call(TEXT, timeout="60000"))
     _, answer = await service.post(SEND, data=data, headers={"Content-Type": content_type})
     assert answer.get("text") == f"echo: {TEXT}", answer
@@ -113,7 +113,7 @@ async def test_uploads_join_the_listed_files(service, agent):
     ]
 
 
-async def test_an_upload_is_never_dropped_in_silence(service, agent):
+async def test_an_upload_is_never_silently_dropped(service, agent):
     upload = "file", "a.txt", b"a"
     _, off = await service.post(SEND, data=multipart(agent.call(includeFiles="false"), upload))
     _, card = await service.post("/v1/nodes/a2a/agent/getAgentCard", data=multipart({"agentUrl": agent.url}, upload))

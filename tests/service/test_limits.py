@@ -53,7 +53,7 @@ async def test_a_request_is_measured_as_it_arrives_and_after_decompression(agent
             assert_too_large(await service.post(SEND, **request), "--max-megabytes")
 
 
-async def test_a_multipart_body_that_never_comes_to_its_first_part_is_refused(agent):
+async def test_a_multipart_body_with_a_long_preamble_is_refused(agent):
     headers = {"Content-Type": "multipart/form-data; boundary=b", "Content-Encoding": "gzip"}
     part = b'--b\r\nContent-Disposition: form-data; name="message"\r\n\r\nhi\r\n--b--\r\n'
     async with limited(agent) as service:

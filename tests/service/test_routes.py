@@ -45,7 +45,7 @@ async def test_the_whole_body_may_be_text(service, agent):
     assert (status, texts(reply["items"])) == (200, ["task_failed", "echo: two"])
 
 
-async def test_saved_parameters_may_hold_strays(service, agent):
+async def test_saved_parameters_may_hold_unknown_names(service, agent):
     refused, _ = await service.post(EXECUTE, {"parameters": agent.call(toolDescription="x")})
     taken, _ = await service.post(EXECUTE, {"parameters": agent.call(toolDescription="x"), "saved": True})
     assert (refused, taken) == (400, 200)

@@ -74,7 +74,7 @@ def test_variables_are_read_as_people_write_them(settings_from):
         (["--credentials", "missing.json"], "cannot be read"),
     ],
 )
-def test_a_wrong_setting_stops_the_start_with_its_remedy(flags, words, tmp_path):
+def test_a_wrong_setting_stops_the_start_with_a_hint(flags, words, tmp_path):
     env = service_environment(tmp_path)
     ended = subprocess.run(
         [COMMAND, "serve", *flags], env=env, cwd=tmp_path, capture_output=True, text=True, timeout=60
@@ -108,7 +108,7 @@ async def test_sigterm_lets_running_calls_finish_and_takes_no_new_one(agent):
 
 
 @pytest.mark.parametrize("flags", [["--drain-seconds", "0.1"], ["--drain-seconds", "600"]], ids=["time", "signal"])
-async def test_a_call_that_outlasts_the_draining_is_told_not_to_repeat(agent, flags):
+async def test_a_call_still_running_at_shutdown_is_told_not_to_repeat(agent, flags):
     with service_process(*flags) as served:
         async with served.client() as service:
             held = asyncio.gather(service.post(SEND, agent.call("hold")), service.events(STREAM, agent.call("hold")))

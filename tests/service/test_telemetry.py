@@ -63,7 +63,7 @@ async def test_logs_and_metrics_hold_nothing_that_a_caller_wrote(service, agent,
     assert "remote_error" in recorded and "private" not in recorded and agent.url not in recorded
 
 
-async def test_a_bug_is_logged_by_its_place_and_answered_in_the_usual_shape(service, agent, log, monkeypatch):
+async def test_a_bug_is_logged_with_its_traceback_and_answered_in_the_usual_shape(service, agent, log, monkeypatch):
     async def broken(job):
         raise KeyError(job.parameters["message"])
 

@@ -7,7 +7,7 @@ from aiohttp import web
 from yarl import URL
 
 from connector.service.app_keys import SETTINGS
-from connector.service.guards import DEMO
+from connector.service.auth import DEMO
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -1,4 +1,4 @@
-"""What replies look like, with an example of each, and the pieces that every path shares."""
+"""The schemas of replies, each with an example, and the helpers that build paths."""
 
 from typing import Any, get_args
 
@@ -22,7 +22,7 @@ def array(items: Json) -> Json:
 
 
 def record(description: str, required: Json, optional: Json | None = None, example: Any = None) -> Json:
-    """Later releases may add keys, so no record is closed."""
+    """Later releases may add keys, so other properties are always allowed."""
     schema = {"type": "object", "description": description, "properties": required | (optional or {})}
     return schema | ({"required": list(required)} if required else {}) | ({"examples": [example]} if example else {})
 
@@ -105,7 +105,7 @@ SCHEMAS: Json = {
         {"taskId": TEXT, "configId": _TEXT_OR_NULL, "url": _TEXT_OR_NULL},
         example={"taskId": "task-1", "configId": "config-1", "url": "https://hooks.example.com/a2a"},
     ),
-    "Deleted": record("It is gone.", {"deleted": _BOOLEAN}, example={"deleted": True}),
+    "Deleted": record("It was deleted.", {"deleted": _BOOLEAN}, example={"deleted": True}),
     "Published": record(
         "The broker has taken the event.",
         {"eventId": _TEXT_OR_NULL},
@@ -134,11 +134,11 @@ SCHEMAS: Json = {
         },
     ),
     "Error": record(
-        "What went wrong, and the remedy.",
+        "What went wrong, and how to fix it.",
         {
             "code": {**TEXT, "description": f"Later releases may add to these: {', '.join(get_args(Code))}."},
-            "message": {**TEXT, "description": "What happened, and then the remedy."},
-            "hint": {**TEXT, "description": "The remedy alone."},
+            "message": {**TEXT, "description": "What happened, and then how to fix it."},
+            "hint": {**TEXT, "description": "How to fix it."},
             "retryable": {**_BOOLEAN, "description": "Whether repeating the whole request is safe."},
             **_IDS,
             "state": _TEXT_OR_NULL,

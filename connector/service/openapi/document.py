@@ -1,4 +1,4 @@
-"""The whole document: a path for each operation of each node, and the service's own."""
+"""Builds the OpenAPI document: a path for each operation of each node, and the service's own."""
 
 from importlib.metadata import version
 from urllib.parse import quote

@@ -15,11 +15,11 @@ _REPLIES = {
     "deletePushConfig": "Deleted",
     **dict.fromkeys(("publish", "updateStatus", "addArtifact"), "Published"),
 }
-"""Of the built-in operations that have no `responseFormat`."""
+"""The reply schemas of the built-in operations that have no `responseFormat`."""
 
 
 def identifier(*words: str) -> str:
-    """For code generators, and for the names of components."""
+    """An operation id that code generators can use as a name."""
     return re.sub(r"\W", "_", "_".join(words), flags=re.ASCII)
 
 
@@ -33,7 +33,7 @@ def flat_path(node: NodeSchema, operation: Operation) -> Json:
 
 
 def request_example(operation: Operation) -> Json:
-    """What is required, and a message if the operation takes one."""
+    """The required parameters, and a message if the operation takes one."""
     schema = operation.json_schema()
     placeholders = {one["name"]: one.get("placeholder") for one in operation.declared}
     example = {
@@ -67,7 +67,7 @@ def _sample(name: str, schema: Json, placeholder: str | None) -> Any:
 
 
 def _upload(schema: Json) -> Json:
-    """The values that are one field each. The service also reads any other from JSON in a field."""
+    """The multipart schema: scalar parameters and a file. The service also reads the others as JSON text."""
     fields = {name: one for name, one in schema["properties"].items() if one.get("type") in _SCALARS}
     file = {"type": "string", "format": "binary", "description": "Every file is attached, whatever its field's name."}
     required = [name for name in schema.get("required", []) if name in fields]

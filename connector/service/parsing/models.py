@@ -1,4 +1,4 @@
-"""The bodies that wrap parameters and items. What is inside those is checked by the executor."""
+"""The models of request bodies. The executor checks the parameters and items inside them."""
 
 from typing import Annotated, Any, Self
 
@@ -12,7 +12,7 @@ from node_schema.errors import suggestion
 from node_schema.parameters import is_unset
 from node_schema.values import Unreadable, parse_json
 
-_MOST_PROBLEMS = 20
+_MAX_PROBLEMS = 20
 _OBJECT = {"type": "object"}
 
 
@@ -34,6 +34,8 @@ Items = Annotated[
 
 
 class Body(BaseModel):
+    """The base of every request model: names are camelCase, and unknown names are refused."""
+
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid")
 
     @classmethod
@@ -42,7 +44,7 @@ class Body(BaseModel):
         try:
             return cls.model_validate({name: value for name, value in values.items() if not is_unset(value)})
         except ValidationError as error:
-            raise invalid_all(map(cls._problem, error.errors(include_input=False)[:_MOST_PROBLEMS])) from None
+            raise invalid_all(map(cls._problem, error.errors(include_input=False)[:_MAX_PROBLEMS])) from None
 
     @classmethod
     def _problem(cls, error: Any) -> tuple[str, str]:
@@ -55,6 +57,8 @@ class Body(BaseModel):
 
 
 class ExecuteBody(Body):
+    """A request to run one operation for each of many items."""
+
     parameters: Annotated[
         JsonValue,
         WithJsonSchema({"anyOf": [_OBJECT, {"type": "array", "items": _OBJECT}]}),
@@ -89,6 +93,8 @@ class ExecuteBody(Body):
 
 
 class WorkflowBody(Body):
+    """A request to run a workflow."""
+
     workflow: Annotated[JsonValue, WithJsonSchema(_OBJECT), Field(description="Workflow JSON, as n8n exports it.")]
     items: Items = None
     credentials: Annotated[

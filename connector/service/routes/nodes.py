@@ -9,7 +9,8 @@ from connector.errors import ConnectorError, invalid, invalid_all
 from connector.items import Item, flat_json, item_json
 from connector.net.blob import Blob
 from connector.service.app_keys import EXECUTOR
-from connector.service.parsing.bodies import Binaries, idempotency_key, read_body, read_fields
+from connector.service.parsing.bodies import idempotency_key, read_body, read_fields
+from connector.service.parsing.forms import Binaries
 from connector.service.parsing.models import ExecuteBody
 from connector.service.replies import json_reply, stream_items, wants_events
 from node_schema import NodeSchema, Operation, ParameterError
@@ -25,7 +26,7 @@ async def flat(request: web.Request) -> web.StreamResponse:
     operation = _operation(schema, path["resource"], path["operation"])
     parameters, uploads = await read_fields(request)
     credential = parameters.pop("credential", None)
-    _select(parameters, operation)
+    _set_operation(parameters, operation)
     item: Item = {"json": {}}
     if uploads:
         item["binary"] = uploads
@@ -34,7 +35,7 @@ async def flat(request: web.Request) -> web.StreamResponse:
     if wants_events(request):
         return await stream_items(request, executor, job, flat_json)
     values = [flat_json(one, Blob) for one in await executor.run(job)]
-    return json_reply(values[0] if len(values) == 1 and not _lists(operation, parameters) else values)
+    return json_reply(values[0] if len(values) == 1 and not _returns_list(operation, parameters) else values)
 
 
 @routes.post("/v1/nodes/{node}/execute")
@@ -74,7 +75,7 @@ def _operation(schema: NodeSchema, resource: str, name: str) -> Operation:
         raise ConnectorError("not_found", cause, f"Use one of: {known}.") from None
 
 
-def _select(parameters: dict[str, Any], operation: Operation) -> None:
+def _set_operation(parameters: dict[str, Any], operation: Operation) -> None:
     for name, value in (("resource", operation.resource), ("operation", operation.operation)):
         given, parameters[name] = parameters.get(name), value
         if given not in (None, "") and str(given).strip().casefold() != value.casefold():
@@ -82,7 +83,7 @@ def _select(parameters: dict[str, Any], operation: Operation) -> None:
 
 
 def _attach(uploads: Binaries, parameters: dict[str, Any], operation: Operation) -> None:
-    """Every upload is sent: as the entry of `files` that names it says, or else after those entries."""
+    """Attaches every upload to the message. Uploads that no entry of `files` names are added after those entries."""
     if "includeFiles" not in operation.form.names:
         raise invalid("body", f"has files, but {operation} takes none", "Send the values as plain fields.")
     if is_unset(parameters.get("includeFiles")):
@@ -95,7 +96,7 @@ def _attach(uploads: Binaries, parameters: dict[str, Any], operation: Operation)
         parameters["files"] = [*entries, *({"binaryPropertyName": name} for name in uploads if name not in named)]
 
 
-def _lists(operation: Operation, parameters: dict[str, Any]) -> bool:
+def _returns_list(operation: Operation, parameters: dict[str, Any]) -> bool:
     """Whether the reply is an array whatever the count, so that a workflow's next step always sees one shape."""
     if "streamProcessing" not in operation.option_names:
         return operation.lists

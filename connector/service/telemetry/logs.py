@@ -14,7 +14,7 @@ logger = logging.getLogger("connector.service")
 
 
 def log_event(event: str, fields: dict[str, Any]) -> None:
-    """Every call writes one, so it goes straight out: a `logging` record would add a twentieth to the call's cost."""
+    """Writes an info line directly. Every call logs one, and a `logging` record would add 5% to the call's CPU."""
     if logger.isEnabledFor(logging.INFO):
         with suppress(OSError):  # a log that cannot be written must not cost the caller an answer
             sys.stderr.write(_line("info", {"event": event, **fields}) + "\n")
@@ -30,13 +30,15 @@ def configure_logging(level: str) -> None:
 
 
 class JsonLines(logging.Formatter):
+    """Formats a log record as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
         if fields := getattr(record, "fields", None):
             line = {"event": record.msg, **fields}
         else:
             line = {"logger": record.name, "message": record.getMessage().encode(errors="replace").decode()}
         if record.exc_info and record.exc_info[0]:
-            # An exception's own text may quote a message or a secret, so only its kind and place are logged.
+            # An exception's own text may quote a message or a secret, so only its type and traceback are logged.
             kind, _, frames = record.exc_info
             line |= {"exception": kind.__name__, "traceback": "".join(traceback.format_tb(frames))}
         return _line(record.levelname.lower(), line)

@@ -1,4 +1,4 @@
-"""What each request and each call leaves behind: a log line, metrics and a span. None holds message content."""
+"""Records each request and each call as a log line, metrics and a span. None of them holds message content."""
 
 import random
 import re
@@ -27,8 +27,8 @@ _W3C = TraceContextTextMapPropagator()  # not the global one, which would hand a
 
 
 @dataclass(slots=True)
-class Visit:
-    """One request."""
+class RequestRecord:
+    """The id, route, span and outcome of one HTTP request."""
 
     id: str
     route: str
@@ -43,24 +43,26 @@ class Visit:
         return {"requestId": self.id}
 
 
-_VISIT: ContextVar[Visit | None] = ContextVar("visit", default=None)
+_RECORD: ContextVar[RequestRecord | None] = ContextVar("request_record", default=None)
 
 
 class Telemetry:
+    """Writes the logs, metrics and spans of one service."""
+
     def __init__(self) -> None:
         self.metrics = Metrics()
         provider = trace.get_tracer_provider()
         self._tracer = provider.get_tracer("a2a-connector")
         self._exporting = not isinstance(provider, trace.ProxyTracerProvider | trace.NoOpTracerProvider)
 
-    def begin(self, request: web.Request, route: str) -> Visit:
+    def begin(self, request: web.Request, route: str) -> RequestRecord:
         """aiohttp gives each request a context of its own, so nothing set here needs to be reset."""
         given = request.headers.get(_REQUEST_ID)
         request_id = given if given and _USABLE_ID.fullmatch(given) else f"{random.getrandbits(64):016x}"
         traced = self._exporting or "traceparent" in request.headers
-        visit = Visit(request_id, route, self._start_span(request, route) if traced else None)
-        _VISIT.set(visit)
-        return visit
+        record = RequestRecord(request_id, route, self._start_span(request, route) if traced else None)
+        _RECORD.set(record)
+        return record
 
     def _start_span(self, request: web.Request, route: str) -> trace.Span:
         """Without an SDK the span is the caller's own, so that `traceparent` is passed on unchanged."""
@@ -74,24 +76,25 @@ class Telemetry:
         TRACE_HEADERS.set(headers)
         return span
 
-    def end(self, visit: Visit) -> None:
-        self.metrics.count_request(visit.route, visit.outcome)
-        if visit.outcome not in (OK, visit.last_logged):  # otherwise a call's own line has said it all
-            log_event("request", {**visit.fields(), "route": visit.route, "outcome": visit.outcome})
-        if visit.span:
-            _end_span(visit.span, visit.outcome)
+    def end(self, record: RequestRecord) -> None:
+        self.metrics.requests.labels(record.route, record.outcome).inc()
+        if record.outcome not in (OK, record.last_logged):  # otherwise the call's line has the same outcome
+            log_event("request", {**record.fields(), "route": record.route, "outcome": record.outcome})
+        if record.span:
+            _end_span(record.span, record.outcome)
 
     def observe(self, node: str, parameters: Mapping[str, Any], error: ConnectorError | None, seconds: float) -> None:
-        """The executor's observer. A background execution has no visit."""
+        """Records a finished call. A background call belongs to no request."""
         operation, outcome = f"{parameters['resource']}.{parameters['operation']}", error.code if error else OK
-        self.metrics.count_call(node, operation, outcome, seconds)
-        visit = _VISIT.get()
+        self.metrics.calls.labels(node, operation, outcome).inc()
+        self.metrics.call_seconds.labels(node, operation, outcome).observe(seconds)
+        record = _RECORD.get()
         call = {"node": node, "operation": operation, "outcome": outcome, "durationMs": round(seconds * 1000, 1)}
-        log_event("call", visit.fields() | call if visit else call)
-        if visit and error:
-            visit.last_logged = outcome
+        log_event("call", record.fields() | call if record else call)
+        if record and error:
+            record.last_logged = outcome
         if self._exporting:
-            parent = trace.set_span_in_context(visit.span) if visit and visit.span else None
+            parent = trace.set_span_in_context(record.span) if record and record.span else None
             attributes = {"a2a_connector.node": node, "a2a_connector.operation": operation}
             began = time.time_ns() - int(seconds * 1e9)
             span = self._tracer.start_span(
@@ -108,5 +111,5 @@ def _end_span(span: trace.Span, outcome: str) -> None:
 
 
 async def add_request_id(request: web.Request, response: web.StreamResponse) -> None:
-    if visit := _VISIT.get():
-        response.headers[_REQUEST_ID] = visit.id
+    if record := _RECORD.get():
+        response.headers[_REQUEST_ID] = record.id

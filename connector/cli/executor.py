@@ -1,4 +1,4 @@
-"""What the commands that make calls share: the flags that set up an executor, and its lifetime."""
+"""Runs a command's work on an executor, and declares the flags that configure it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from connector.cli.amounts import COUNT, DEPTH, POSITIVE
+from connector.cli.numbers import COUNT, DEPTH, POSITIVE
 from connector.limits import Limits
 
 if TYPE_CHECKING:

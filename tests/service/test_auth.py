@@ -46,7 +46,7 @@ async def test_no_spelling_of_a_path_gets_around_the_token(guarded, path):
     assert await guarded.stranger("GET", path) == 401
 
 
-async def test_the_token_admits_any_host_name(guarded):
+async def test_the_token_allows_any_host_name(guarded):
     assert await guarded.stranger("GET", "/v1/nodes", Authorization=f"bearer {TOKEN}", Host="connector:8710") == 200
 
 
@@ -76,18 +76,18 @@ async def test_without_a_token_only_a_loopback_host_is_answered(service, host, s
 
 
 @pytest.mark.parametrize("origin", ["https://page.example", "null", "http://127.0.0.1:1", "http://localhost", ""])
-async def test_a_web_page_cannot_drive_the_service(service, agent, origin):
+async def test_a_web_page_cannot_use_the_service(service, agent, origin):
     status, reply = await service.post(SEND, data=agent.call(), headers={"Origin": origin})
     assert (status, reply["error"]["code"], agent.messages) == (401, "unauthorized", [])
 
 
-async def test_the_console_can(service, agent):
+async def test_the_console_may_call_the_service(service, agent):
     assert (await service.post(SEND, agent.call(), headers={"Origin": service.url}))[0] == 200
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "127.1", "2130706433", "0x7f.0.0.1", "[::ffff:127.0.0.1]"])
 @pytest.mark.parametrize("policy", [{"deny": ("127.0.0.0/8", "::1")}, {"allow": ("agent.example",)}], ids=str)
-async def test_the_egress_policy_holds_however_an_address_is_spelt(agent, policy, host):
+async def test_the_egress_policy_holds_however_an_address_is_written(agent, policy, host):
     async with running_service(**policy) as service:
         status, reply = await service.post(SEND, agent.call(agentUrl=agent.url.replace("127.0.0.1", host)))
     assert (status, reply["error"]["code"], agent.messages) == (403, "forbidden_target", [])

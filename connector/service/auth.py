@@ -1,4 +1,4 @@
-"""Who may use the service: holders of the token or, when there is none, programs on this machine."""
+"""Checks who may use the service: holders of the token or, when there is none, programs on this machine."""
 
 import hmac
 from functools import lru_cache
@@ -10,12 +10,12 @@ from connector.errors import ConnectorError
 from connector.service.settings import TOKEN_VARIABLE, Settings, is_loopback
 
 DEMO = "/demo"
-_PUSH = "/v1/push/"  # the secret in the path is the agent's proof
+_PUSH = "/v1/push/"  # the secret in the path authenticates the agent
 _OPEN = ("/", "/healthz", "/console")
 
 
-def admit(request: web.Request, route: str, settings: Settings) -> None:
-    """`route` is the pattern that matched, so no spelling of a path can pass for an open one."""
+def check_access(request: web.Request, route: str, settings: Settings) -> None:
+    """`route` is the pattern that matched, so an oddly written path is never taken for an open route."""
     if route.startswith(_PUSH):
         return
     if not settings.token:
@@ -42,7 +42,7 @@ def _is_from_this_machine(request: web.Request) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _names_loopback(authority: str) -> bool:
+def _is_loopback_host(authority: str) -> bool:
     try:
         return is_loopback(urlsplit(f"//{authority}").hostname or "")
     except ValueError:
@@ -50,8 +50,8 @@ def _names_loopback(authority: str) -> bool:
 
 
 def _check_host(request: web.Request) -> None:
-    """A page can point its own name at 127.0.0.1, but it cannot change the name in `Host`."""
-    if not _names_loopback(request.host):
+    """Stops DNS rebinding: a web page can point its name at 127.0.0.1, but it cannot change `Host`."""
+    if not _is_loopback_host(request.host):
         raise ConnectorError(
             "unauthorized",
             "Without a token, the service answers only when Host is localhost or a loopback address",

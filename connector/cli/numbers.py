@@ -1,14 +1,14 @@
-"""The types of numeric flags, and of the limits that every calling command and `serve` take."""
+"""The types of numeric flags."""
 
 import math
 from typing import Any
 
 import click
 
-_DEEPEST = 240  # orjson writes 255 levels, and a reply wraps the data in some of its own
 
+class FiniteNumber(click.FloatRange):
+    """A range of numbers that refuses `nan` and `inf`."""
 
-class Amount(click.FloatRange):
     name = "number"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -17,6 +17,6 @@ class Amount(click.FloatRange):
         return number
 
 
-POSITIVE = Amount(min=0, min_open=True)
+POSITIVE = FiniteNumber(min=0, min_open=True)
 COUNT = click.IntRange(min=1)
-DEPTH = click.IntRange(10, _DEEPEST)
+DEPTH = click.IntRange(10, 240)  # orjson writes 255 levels, and a reply wraps the data in some of its own
