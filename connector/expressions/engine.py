@@ -27,7 +27,7 @@ _GRACE_SECONDS = 30  # a worker stops itself by its own CPU time; this is for on
 
 
 def require_engine() -> None:
-    if not find_spec("quickjs"):
+    if not all(map(find_spec, ("quickjs", "tree_sitter", "tree_sitter_javascript"))):
         raise missing_extra("javascript", "JavaScript beyond a plain path such as {{ $json.name }}")
 
 

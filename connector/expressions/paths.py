@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from connector.expressions.scope import Scope, binary_facts
+from connector.expressions.source import is_unsupported_member
 from connector.expressions.values import UNDEFINED, is_nullish
 
 _NAME = r"[^\W\d][\w$]*"
@@ -54,6 +55,8 @@ def plain_path(source: str) -> Path | None:
         return None
     steps, position = [], root.end()
     while step := _STEP.match(source, position):
+        if step[1] and is_unsupported_member(root[0] if position == root.end() else "", step[1], in_expression=True):
+            return None
         steps.append(step[1] or (step[2] if step[2].isdigit() else step[2][1:-1]))
         position = step.end()
     if position < len(source):

@@ -1,9 +1,17 @@
-"""What JavaScript's tokens alone tell: names that we refuse, nodes named, and calls of extension methods."""
+"""Parses JavaScript to refuse unsupported names, find node references, and rewrite calls of n8n's extensions."""
+
+from __future__ import annotations
 
 import re
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING
+
+from connector.errors import ConnectorError, invalid
+from connector.expressions.engine import require_engine
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 
 def _names(text: str) -> frozenset[str]:
@@ -35,163 +43,148 @@ _UNSUPPORTED_MEMBERS = {
     "helpers": _names("httpRequest httpRequestWithAuthentication"),
 }
 _BLOCKED_IN_EXPRESSIONS = _names("__proto__ constructor prototype")
-_OPERATOR_WORDS = _names("await case delete do else in instanceof new of return throw typeof void yield")
-_BRANCHING = _names("$if & ? else if switch try |")
-_NODE_REFERENCE = re.compile(r"""(?:(?:\$|\$items)\s*\(|\$node\s*\[)\s*(["'])((?:(?!\1)[^\\\n])+)\1\s*[),\]]""")
-
-_TOKEN = re.compile(
-    r"""(?P<space>\s+|//[^\n]*|/\*.*?(?:\*/|\Z))
-    |(?P<literal>"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|(?:\d\w*(?:\.\w*)?|\.\d\w*))
-    |(?P<word>[\w$]+)
-    |(?P<dot>\?\.(?!\d)|\.(?!\.\.))
-    |(?P<open>[(\[{])
-    |(?P<close>[)\]}])
-    |(?P<operator>\.\.\.|\+\+|--|.)""",
-    re.VERBOSE | re.DOTALL,
-)
-_REGEX = re.compile(r"/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]?|[^/\\\[\n])*+/?\w*")
-_TEMPLATE_TEXT = re.compile(r"[`}](?:\\.|[^`\\$]|\$(?!\{))*+(?:`|(\$\{))?", re.DOTALL)
-
-
-class Token(NamedTuple):
-    kind: str
-    """`literal`, `word`, `member` (a word after a dot), `dot`, `open`, `close` or `operator`."""
-    text: str
-    start: int
-
-
-_NOTHING = Token("operator", "", 0)
-
-
-def _tokens(source: str) -> Iterator[Token]:
-    """The text of a template literal comes as brackets around the code in it."""
-    position, previous = 0, _NOTHING
-    in_template: list[bool] = []
-    while match := _TOKEN.match(source, position):
-        kind, text = match.lastgroup or "", match[0]
-        resumes = kind == "close" and bool(in_template) and in_template.pop()
-        if (text == "`" or resumes) and (piece := _TEMPLATE_TEXT.match(source, position)):
-            kind, text = "open" if piece[1] else "close" if resumes else "literal", piece[0]
-            if resumes and piece[1]:
-                kind = "operator"
-            in_template += [True] if piece[1] else []
-        elif kind == "open":
-            in_template.append(False)
-        elif text == "/" and _expects_value(previous) and (regex := _REGEX.match(source, position)):
-            kind, text = "literal", regex[0]
-        elif kind == "word":
-            kind = "member" if previous.kind == "dot" else "operator" if text in _OPERATOR_WORDS else kind
-        if kind != "space":
-            yield (previous := Token(kind, text, position))
-        position += len(text)
-
-
-def _expects_value(previous: Token) -> bool:
-    return previous.kind in ("operator", "open") and previous.text not in ("++", "--")
-
-
-def unsupported_names(source: str, *, in_expression: bool) -> list[str]:
-    """What the code uses that this engine does not have, or that n8n itself blocks in an expression."""
-    tokens = [_NOTHING, _NOTHING, *_tokens(source), _NOTHING]
-    names = []
-    for owner, before, token, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
-        is_key = after.text == ":" and before.text in ("{", ",")
-        if token.kind == "word" and token.text in _UNSUPPORTED_VARIABLES and not is_key:
-            names.append(token.text)
-        elif token.kind != "member":
-            continue
-        elif token.text in _UNSUPPORTED_METHODS or (in_expression and token.text in _BLOCKED_IN_EXPRESSIONS):
-            names.append(f".{token.text}")
-        elif token.text in _UNSUPPORTED_MEMBERS.get(owner.text, ()):
-            names.append(f"{owner.text}.{token.text}")
-    return list(dict.fromkeys(names))
-
-
-def nodes_needed(source: str) -> Iterator[str]:
-    """The nodes that the code names in full, but for those that a condition or a `try` may spare."""
-    depth, in_branch = 0, False
-    for token in _tokens(source):
-        depth += (token.kind == "open") - (token.kind == "close")
-        in_branch = token.text in _BRANCHING or (in_branch and (depth > 0 or token.text != ";"))
-        if token.kind == "word" and not in_branch and (found := _NODE_REFERENCE.match(source, token.start)):
-            yield found[2]
-
+_BRANCHING = _names("&& &&= ? ?? ??= if switch try || ||=")
+_NODE_REFERENCE = re.compile(rb"""(?:(?:\$|\$items)\s*\(|\$node\s*\[)\s*(["'])((?:(?!\1)[^\\\n])+)\1\s*[),\]]""")
+_CHAIN_LINKS = _names("call_expression member_expression subscript_expression")
+_STATEMENT_ENDINGS = _names("arrow_function update_expression yield_expression")
+_PARSE_SECONDS = 2
 
 _Edit = tuple[int, int, str]
-"""The start and end of a piece of the source, and what replaces it."""
+"""The first and the end byte of a piece of the source, and the text that replaces it."""
 
 
-@dataclass(slots=True)
-class _Chain:
-    """A value with the members and calls that follow it, such as `$json.tags.first()`."""
-
-    start: int = 0
-    optional_at: int | None = None
-    """Where its latest `?.` is."""
+def is_unsupported_member(owner: str, name: str, in_expression: bool) -> bool:
+    blocked = in_expression and name in _BLOCKED_IN_EXPRESSIONS
+    return blocked or name in _UNSUPPORTED_METHODS or name in _UNSUPPORTED_MEMBERS.get(owner, ())
 
 
-def with_extensions(source: str) -> str:
-    """Turns `value.first()` into `$$method(value, "first")()`.
+class JavaScript:
+    """The syntax tree of one expression, or of a Code node's code. Syntax errors are left for the engine to report."""
 
-    Methods on the prototypes would not do: `isEmpty` also works on `undefined`, and `$json.values` must stay data.
-    """
-    tokens = [_NOTHING, *_tokens(source), _NOTHING]
-    edits: list[_Edit] = []
-    chains = [_Chain()]
-    for previous, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if token.text == "new" or (previous.text != "new" and _starts_chain(previous, token)):
-            chains[-1] = _Chain(token.start)
-        chain = chains[-1]
-        if token.kind == "open":
-            chains.append(_Chain())
-        elif token.kind == "close" and len(chains) > 1:
-            chains.pop()
-        elif token.text == "?.":
-            chain.optional_at = token.start
-        elif token.kind == "member" and token.text in EXTENSIONS and after.text == "(":
-            edits += _method_call(chain, previous, token, after)
-    return _edited(source, edits)
+    def __init__(self, source: str, *, in_expression: bool) -> None:
+        require_engine()
+        import tree_sitter_javascript
+        from tree_sitter import Language, Parser
+
+        self._in_expression = in_expression
+        self._source = (f"({source.rstrip(';')}\n)" if in_expression else source).encode(errors="replace")
+        self._deadline = time.thread_time() + _PARSE_SECONDS
+        parser = Parser(Language(tree_sitter_javascript.language()))
+        while True:
+            self._root = parser.parse(self._read).root_node
+            if time.thread_time() > self._deadline:
+                raise invalid("", f"could not be parsed within {_PARSE_SECONDS} s", "Look for a syntax error.")
+            self._nodes = list(_walk(self._root))
+            if not (semicolons := list(self._missed_semicolons())):
+                break
+            self._source = self._edited(semicolons)
+
+    def _missed_semicolons(self) -> Iterator[_Edit]:
+        """The grammar reads `n++` and a `[1]` on the next line as `n++[1]`. JavaScript starts a new statement."""
+        for node in self._nodes:
+            if node.type in _CHAIN_LINKS and (inner := node.children[0]).type in _STATEMENT_ENDINGS:
+                rest = self._source[inner.end_byte : node.children[-1].start_byte]
+                if b"\n" in rest and not rest.startswith(b";"):
+                    yield inner.end_byte, inner.end_byte, ";"
+
+    def _edited(self, edits: list[_Edit]) -> bytes:
+        pieces, position = [], 0
+        for start, end, text in sorted(edits):
+            pieces += [self._source[position:start], text.encode()]
+            position = end
+        return b"".join([*pieces, self._source[position:]])
+
+    def _read(self, offset: int, _: object) -> bytes:
+        """Small pieces let other threads run. An early end stops the parser, which broken code can keep for minutes."""
+        return self._source[offset : offset + 256] if time.thread_time() <= self._deadline else b""
+
+    def compile(self) -> str:
+        """The code for the engine. Raises an `unsupported` error that names all that the engine lacks."""
+        if names := list(dict.fromkeys(name for _, name in sorted(self._unsupported_names()))):
+            cause = f"{', '.join(names)} {'are' if names[1:] else 'is'} not supported"
+            raise ConnectorError("unsupported", cause, "Pass the value in with the items, or do this step in n8n.")
+        n8n_calls = [*self._extension_calls(), *self._lazy_ifs()] if self._in_expression else []
+        return self._edited([*self._marked_throws(), *n8n_calls]).decode()
+
+    def required_nodes(self) -> Iterator[str]:
+        """The workflow nodes that the code names, except those after a condition or a `try`, which may be skipped."""
+        in_branch = False
+        for statement in self._root.children:
+            for node in _walk(statement):
+                in_branch = in_branch or node.type in _BRANCHING or self._name(node) == "$if"
+                found = node.type == "identifier" and _NODE_REFERENCE.match(self._source, node.start_byte)
+                if found and not in_branch:
+                    yield found[2].decode()
+            in_branch = in_branch and not self._source.endswith(b";", 0, statement.end_byte)
+
+    def _name(self, node: Node | None) -> str:
+        """A variable's name, or the last name of `a.b`. Empty for any other node."""
+        if node and node.type == "member_expression":
+            node = node.child_by_field_name("property")
+        return self._source[node.start_byte : node.end_byte].decode() if node and "identifier" in node.type else ""
+
+    def _unsupported_names(self) -> Iterator[tuple[int, str]]:
+        for node in self._nodes:
+            name = self._name(node)
+            if node.type in ("identifier", "shorthand_property_identifier") and name in _UNSUPPORTED_VARIABLES:
+                yield node.end_byte, name
+            elif node.type == "member_expression":
+                owner = self._name(node.children[0])
+                if is_unsupported_member(owner, name, self._in_expression):
+                    yield node.end_byte, f"{owner if owner in _UNSUPPORTED_MEMBERS else ''}.{name}"
+
+    def _extension_calls(self) -> Iterator[_Edit]:
+        """Turns `a.first()` into `$$method(a, "first")()`.
+
+        Methods on the prototypes would not do: `isEmpty` also works on `undefined`, and `$json.values` must stay data.
+        `a?.b.first()` becomes `$$guard(a, $$a => $$method($$a?.b, "first"))?.()`: only a missing `a` skips the call.
+        """
+        optional_at: dict[Node, int | None] = {}  # where the last `?.` of a chain is
+        for node in reversed([one for one in self._nodes if one.type in _CHAIN_LINKS]):  # the inner links first
+            inner, last, start = node.children[0], node.children[-1], node.start_byte
+            is_optional = any(child.type in ("optional_chain", "?.") for child in node.children)
+            guarded_at = optional_at[node] = inner.end_byte if is_optional else optional_at.get(inner)
+            is_method_call = inner.type == "member_expression" and last.type == "arguments" and not is_optional
+            if not is_method_call or (name := self._name(inner)) not in EXTENSIONS or inner.children[0].type == "super":
+                continue
+            dot, bracket = inner.children[0].end_byte, last.start_byte
+            if guarded_at is None:
+                yield from [(start, start, " $$method("), (dot, bracket, f', "{name}")')]
+            else:  # `$$guard` sorts before, and so encloses, an earlier `$$method` of the chain
+                yield from [(start, start, " $$guard("), (guarded_at, guarded_at, ", $$a => $$method($$a")]
+                yield from [(dot, bracket, f', "{name}"))'), (bracket, bracket + 1, "?.(")]
+                optional_at[node] = bracket
+
+    def _lazy_ifs(self) -> Iterator[_Edit]:
+        """Turns `$if(a, b)` into `$$if(() => (a), () => (b))`, since the branch that is not taken may fail."""
+        for node in self._nodes:
+            function = node.child_by_field_name("function")
+            if function and function.type == "identifier" and self._name(function) == "$if":
+                yield function.start_byte, function.end_byte, "$$if"
+                for argument in _operands(node.children[-1]):
+                    yield from _wrapped(argument, "() => (", ")")
+
+    def _marked_throws(self) -> Iterator[_Edit]:
+        """The engine throws null when it runs out of memory. `$$thrown` notes a null that comes from the code."""
+        for node in self._nodes:
+            if node.type == "throw_statement":
+                yield from (edit for value in _operands(node) for edit in _wrapped(value, "$$thrown((", "))"))
+            elif self._name(node.child_by_field_name("function")) == "reject" and node.children[-1].type == "arguments":
+                yield from _wrapped(node.children[-1], "(...$$rejected", ")")
 
 
-def _method_call(chain: _Chain, dot: Token, name: Token, bracket: Token) -> list[_Edit]:
-    """`a?.b.first()` becomes `$$guard(a, $$a => $$method($$a?.b, "first"))?.()`: only a missing `a` skips the call."""
-    if chain.optional_at is None:
-        return [(chain.start, chain.start, " $$method("), (dot.start, bracket.start, f', "{name.text}")')]
-    guarded_at, chain.optional_at = chain.optional_at, bracket.start
-    return [
-        (chain.start, chain.start, " $$guard("),  # sorts before, and so encloses, the chain's earlier $$method
-        (guarded_at, guarded_at, ", $$a => $$method($$a"),
-        (dot.start, bracket.start, f', "{name.text}"))'),
-        (bracket.start, bracket.start + 1, "?.("),
-    ]
+def _wrapped(node: Node, before: str, after: str) -> list[_Edit]:
+    """The two spaces make the edit sort before, and so enclose, the edits of a method call at the same place."""
+    return [(node.start_byte, node.start_byte, f"  {before}"), (node.end_byte, node.end_byte, after)]
 
 
-def with_lazy_if(source: str) -> str:
-    """Turns `$if(a, b)` into `$$if(() => (a), () => (b))`, since the branch that is not taken may be one that fails."""
-    tokens = [_NOTHING, *_tokens(source), _NOTHING]
-    edits: list[_Edit] = []
-    in_if = [False]
-    for previous, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        end = token.start + len(token.text)
-        if token.kind == "open":
-            in_if.append((previous.kind, previous.text, token.text) == ("word", "$if", "("))
-            edits += [(previous.start, end, "$$if(() => (")] if in_if[-1] else []
-        elif token.kind == "close" and len(in_if) > 1:
-            edits += [(token.start, end, "))")] if in_if.pop() else []
-        elif token.text == "," and in_if[-1]:
-            edits.append((token.start, end, "" if after.text == ")" else "), () => ("))
-    return _edited(source, edits)
+def _operands(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra]  # a comment is extra
 
 
-def _starts_chain(previous: Token, token: Token) -> bool:
-    if token.text in ("(", "["):
-        return previous.kind in ("operator", "open")
-    return token.kind in ("word", "literal", "open")
-
-
-def _edited(source: str, edits: list[_Edit]) -> str:
-    pieces, position = [], 0
-    for start, end, text in sorted(edits):
-        pieces += [source[position:start], text]
-        position = end
-    return "".join([*pieces, source[position:]])
+def _walk(root: Node) -> Iterator[Node]:
+    """Every node in source order, parents first. It does not recurse, since code may nest deeply."""
+    stack = [root]
+    while stack:
+        yield (node := stack.pop())
+        stack += reversed(node.children)

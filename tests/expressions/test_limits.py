@@ -95,6 +95,7 @@ async def test_a_memory_bomb_is_stopped(limited, expression):
         ("Array(2000).fill().reduce(inner => [inner], [])", "deeper than the limit|call stack"),
         ("Array(200000).fill().reduce(inner => [inner], [])", "deeper than the limit|call stack"),
         ("(" * 50_000 + "1" + ")" * 50_000, "call stack"),
+        ("/[" * 100_000, "could not be parsed within"),
         ("1" + " " * LONGEST_SOURCE, f"over the limit of {LONGEST_SOURCE} characters"),
     ],
     ids=lambda value: value[:50],

@@ -1,5 +1,7 @@
 """No workflow runs for ever or fills the memory, whatever its error settings."""
 
+import asyncio
+
 import pytest
 
 from connector import ConnectorError
@@ -56,6 +58,14 @@ async def test_a_loop_over_the_most_items_ends_well_and_gives_what_came_back(sma
 async def test_endless_code_is_stopped(failure):
     error = await failure(in_a_row(code("Spin", "while (true);")))
     assert (error.code, "Node 'Spin': was stopped at the time limit" in error.message) == ("workflow_failed", True)
+
+
+async def test_other_runs_finish_while_broken_code_is_parsed(connector, failure):
+    broken = asyncio.create_task(failure(in_a_row(code("Broken", "/[" * 100_000))))
+    await asyncio.sleep(0)
+    await connector.run_workflow(in_a_row(core("noOp")))
+    assert not broken.done()
+    assert "Broken.jsCode: could not be parsed within" in (await broken).message
 
 
 async def test_the_workflows_own_timeout_holds(failure):

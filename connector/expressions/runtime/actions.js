@@ -15,14 +15,18 @@ function compiled(body, Kind) {
   }
 }
 
+let threwNull;
+globalThis.$$thrown = (value) => ((threwNull = value === null), value);
+globalThis.$$rejected = (...values) => values.map($$thrown);
+
 /** With no room left even for an error, the engine throws null. */
 const isOutOfMemory = (error) =>
-  error === null || /out of memory|string too long|invalid string length/.test(error?.message);
+  (error === null && !threwNull) || /out of memory|string too long|invalid string length/.test(error?.message);
 const isExhausted = (error) =>
   isOutOfMemory(error) ||
   (error instanceof RangeError && /call stack|repeat count|array (buffer )?length/.test(error.message));
 
-const expressionOf = (source) => compiled(`return (${source}\n)`, Function);
+const expressionOf = (source) => compiled(`return ${source}`, Function);
 
 function evaluated(source) {
   const expression = expressionOf(source);
@@ -76,8 +80,7 @@ const ACTIONS = {
     return returnedItems(await compiled(source, AsyncFunction).call({ helpers: HELPERS }), each);
   },
 
-  checkExpression: (source) => void expressionOf(source),
-  checkCode: (source) => void compiled(source, AsyncFunction),
+  checkSyntax: (source, isCode) => void (isCode ? compiled(source, AsyncFunction) : expressionOf(source)),
 
   /** The pattern may be written as a literal, with flags. */
   matches(text, pattern) {
@@ -115,5 +118,6 @@ return (text) => {
   reply = stringify({ error: ["invalid_parameters", "the code waits for something that never comes", "Correct it."] });
   request = parse(text);
   singles = new Map();
+  threwNull = false;
   serve();
 };

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from connector.expressions.engine import require_engine
+from connector.expressions.evaluator import Compiled
 from connector.expressions.template import expressions_in, is_expression
 from connector.workflow.fields import MOST_FIELDS
 from connector.workflow.load.document import Node
@@ -24,13 +25,15 @@ class Value(NamedTuple):
     path: str
 
 
-class Script(NamedTuple):
+@dataclass(slots=True)
+class Script:
     """An expression with its text, or the code of a Code node."""
 
     node: Node
     path: str
     text: str
     is_code: bool = False
+    compiled: list[Compiled] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +66,7 @@ class Form:
 
     def check_expressions(self, value: Value) -> None:
         for path, expression in expressions_in(*value):
-            script = Script(self.node, f"{self.node.name}.{path}", expression)
-            with self.setup.findings.caught(script.path):
-                if self.setup.executor.evaluator.needs_engine(expression):
-                    require_engine()
-                self.setup.scripts.append(script)
+            self.setup.scripts.append(Script(self.node, f"{self.node.name}.{path}", expression))
 
     def need_engine(self, name: str) -> None:
         with self.setup.findings.caught(self.path(name)):

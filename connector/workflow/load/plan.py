@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from connector.workflow.load.document import Node, Workflow, read_workflow
 from connector.workflow.load.findings import Findings
 from connector.workflow.load.form import Form, Setup
-from connector.workflow.load.scripts import check_scripts
+from connector.workflow.load.scripts import check_scripts, compile_scripts
 from connector.workflow.run.credentials import Keyring
 from connector.workflow.steps import steps_by_version
 from connector.workflow.steps.base import Step
@@ -29,7 +29,12 @@ async def plan_run(executor: Executor, document: Any, credentials: Any) -> Plan:
     findings = Findings()
     setup = Setup(executor, Keyring(executor.credentials, credentials), findings)
     workflow = read_workflow(document, findings)
-    steps = {name: step for name, node in workflow.nodes.items() if (step := _step(node, setup))}
+    steps = {}
+    for name, node in workflow.nodes.items():
+        script_count = len(setup.scripts)
+        if step := _step(node, setup):
+            steps[name] = step
+        await compile_scripts(setup, setup.scripts[script_count:])
     starts = _starts(workflow, steps)
     if not starts:
         findings.invalid("workflow", "has no node to start from: add a Manual Trigger")

@@ -4,8 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from connector.errors import ConnectorError, cause_of
-from connector.expressions.engine import require_engine
-from connector.expressions.evaluator import check_source
 from connector.items import read_items
 from connector.workflow.load.form import Form, Script
 from connector.workflow.run.history import Traced
@@ -22,10 +20,7 @@ class Code(EachItem):
         form.choice("language", "javaScript")
         self._each = form.choice("mode", "runOnceForAllItems", "runOnceForEachItem") == "runOnceForEachItem"
         self._source = str(form.node.parameters.get("jsCode") or "")
-        with form.setup.findings.caught(form.path("jsCode")):
-            check_source(self._source, in_expression=False)
-            require_engine()
-            form.setup.scripts.append(Script(form.node, form.path("jsCode"), self._source, is_code=True))
+        form.setup.scripts.append(Script(form.node, form.path("jsCode"), self._source, is_code=True))
 
     async def run(self, turn: Turn) -> None:
         if self._each:
@@ -53,7 +48,7 @@ class Code(EachItem):
         scope = current.scope
         if current.turn.node.execute_once:  # unlike an expression, code then sees no other item
             scope = replace(scope, items=scope.items[:1])
-        returned = await executor.evaluator.call("code", scope, self._source, self._each)
+        returned = await executor.evaluator.run_code(self._source, scope, self._each)
         executor.limits.check_item_count(len(returned))
         return [(item, one.get("pairedItem")) for item, one in zip(read_items(returned), returned, strict=True)]
 
