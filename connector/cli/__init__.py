@@ -19,6 +19,7 @@ _COMMANDS = {
     "call": "Run any operation of any node.",
     "run": "Run a workflow that was exported from n8n.",
     "serve": "Start the HTTP service and its console.",
+    "rekey": "Move the store to a new encryption key.",
     "export": "Write the nodes as a package for n8n.",
 }
 _EXIT_CODES: dict[Code, int] = {

@@ -11,7 +11,7 @@ from connector.service.settings import TOKEN_VARIABLE, Settings, is_loopback
 
 DEMO = "/demo"
 _PUSH = "/v1/push/"  # the secret in the path authenticates the agent
-_OPEN = ("/", "/healthz", "/console")
+_OPEN = ("/", "/healthz", "/readyz", "/console")
 
 
 def check_access(request: web.Request, route: str, settings: Settings) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 KEY_VARIABLE = "A2A_CONNECTOR_ENCRYPTION_KEY"
+NEW_KEY_VARIABLE = "A2A_CONNECTOR_NEW_ENCRYPTION_KEY"
 
 
 def key_from_environment(variable: str = KEY_VARIABLE) -> str | None:

@@ -8,7 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -74,6 +74,7 @@ class Database:
         self._this_thread = threading.local()
         threads = 1 if config.in_memory else _THREADS
         self._threads = ThreadPoolExecutor(threads, "store", setattr, (self._this_thread, "in_pool", True))
+        self._running: set[Future[Any]] = set()
         self._work = asyncio.Semaphore(_WORK_THREADS)
         self._bulk = asyncio.Semaphore(_BULK_THREADS)
         self._quiet_until = 0.0
@@ -107,8 +108,11 @@ class Database:
         """Runs a blocking action once, for a caller who is waiting."""
         if self._closed:
             raise Unavailable("it has been closed")
+        future = self._threads.submit(action, *arguments)
+        self._running.add(future)
+        future.add_done_callback(self._running.discard)
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, action, *arguments)
+            return await asyncio.wrap_future(future)
         except (sa.exc.IntegrityError, sa.exc.DataError):
             raise  # the statement is at fault, so waiting would not help
         except FAILURES as error:
@@ -137,6 +141,10 @@ class Database:
 
     def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
         return insert_for(self.engine.dialect.name, table)
+
+    async def idle(self) -> None:
+        """Waits for the threads, which go on when their caller is cancelled, to give their connections back."""
+        await asyncio.gather(*map(asyncio.wrap_future, list(self._running)), return_exceptions=True)
 
     def close(self) -> None:
         self._closed = True

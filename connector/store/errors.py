@@ -1,6 +1,7 @@
 """The ways in which the store fails. Callers see each as a 503, or as a refusal to start."""
 
 from connector.errors import ConnectorError
+from connector.store.config import KEY_VARIABLE
 
 
 class Unavailable(ConnectorError):
@@ -16,6 +17,18 @@ class Unavailable(ConnectorError):
 
 class UnusableFolder(Unavailable):
     """The data folder cannot be made, read or written."""
+
+
+class WrongKey(ConnectorError):
+    """The encryption key is missing, or is not the store's."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "conflict",
+            "The store is encrypted with a key that this process does not have",
+            f"Set {KEY_VARIABLE} to that key. Unless one was given, it is the file executions/key in the data folder "
+            "of the first process that used this database.",
+        )
 
 
 class LeaseLost(ConnectorError):

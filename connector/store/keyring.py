@@ -7,10 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from connector.errors import ConnectorError, invalid
+from connector.errors import invalid
 from connector.store import tables
 from connector.store.config import KEY_VARIABLE, StoreConfig
 from connector.store.encryption import Cipher
+from connector.store.errors import WrongKey
 from connector.store.folder import Folder
 
 _SHORTEST_KEY = 32
@@ -48,12 +49,7 @@ def find_key(config: StoreConfig, stored_check: str | None) -> UserKey:
         return UserKey(secrets.token_hex())
     key = UserKey(config.encryption_key) if config.encryption_key else _file_key(Folder(config.data_dir), stored_check)
     if key is None or stored_check not in (None, key.check):
-        raise ConnectorError(
-            "conflict",
-            "The store is encrypted with a key that this process does not have",
-            f"Set {KEY_VARIABLE} to that key. Unless one was given, it is the file executions/key in the data folder "
-            "of the first process that used this database.",
-        )
+        raise WrongKey
     return key
 
 

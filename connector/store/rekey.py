@@ -1,19 +1,19 @@
 """Moves a store to a new encryption key."""
 
+from dataclasses import replace
+
 import sqlalchemy as sa
 
 from connector.errors import ConnectorError, invalid
 from connector.store import item_rows, tables
-from connector.store.config import StoreConfig
+from connector.store.config import NEW_KEY_VARIABLE, StoreConfig
 from connector.store.database import FAILURES, Database
 from connector.store.encryption import Cipher
 from connector.store.engines import APPLICATION_NAME
-from connector.store.errors import Unavailable
+from connector.store.errors import Unavailable, WrongKey
 from connector.store.folder import Folder
 from connector.store.keyring import UserKey, new_data_key
 from connector.store.migrations import migrate
-
-NEW_KEY_VARIABLE = "A2A_CONNECTOR_NEW_ENCRYPTION_KEY"
 
 _ROWS_AT_ONCE = 200
 _OTHER_SESSIONS = sa.text(
@@ -22,7 +22,7 @@ _OTHER_SESSIONS = sa.text(
 )
 
 
-def rekey(config: StoreConfig, new_key: str | None) -> int:
+def change_key(config: StoreConfig, new_key: str | None) -> int:
     """Encrypts every value again, in one transaction, and gives their number. It blocks.
 
     Without `new_key` it makes a new key file. The data key changes too, since an old backup gives the old one away.
@@ -35,7 +35,7 @@ def rekey(config: StoreConfig, new_key: str | None) -> int:
         database = Database(config)
         try:
             with database.writing() as connection:
-                old = migrate(connection, config)
+                old = _current_cipher(connection, config, new_key)
                 _refuse_if_in_use(connection)
                 count = _move(connection, old, key or _next_file_key(folder))
             if key is None:
@@ -46,6 +46,13 @@ def rekey(config: StoreConfig, new_key: str | None) -> int:
         finally:
             database.close()
     return count
+
+
+def _current_cipher(connection: sa.Connection, config: StoreConfig, new_key: str | None) -> Cipher:
+    try:
+        return migrate(connection, config)
+    except WrongKey:  # an interrupted run may have committed the new key already
+        return migrate(connection, replace(config, encryption_key=new_key))
 
 
 def _refuse_if_in_use(connection: sa.Connection) -> None:

@@ -98,7 +98,9 @@ class Store:
         self.items.close()
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.commits.flush(), _CLOSE_SECONDS)
+                async with asyncio.timeout(_CLOSE_SECONDS):
+                    await self.commits.flush()
+                    await self.database.idle()
         finally:
             self.database.close()
 

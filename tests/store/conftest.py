@@ -4,7 +4,7 @@ import pytest
 
 from connector.store.config import StoreConfig
 from connector.store.store import Store
-from tests.executions.conftest import agent, database_url, env  # noqa: F401
+from tests.executions.conftest import agent, database_url, env, receiver  # noqa: F401
 from tests.executions.support import KEY
 
 

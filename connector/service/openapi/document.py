@@ -75,5 +75,8 @@ def _service_paths(registry: Registry) -> Json:
             content(ref("Findings")),
         ),
         "/healthz": get("health", "Check that the service is up.", content(OBJECT, {"status": "ok"}), security=[]),
+        "/readyz": get(
+            "readiness", "Check that the store can be written to.", content(OBJECT, {"status": "ok"}), security=[]
+        ),
         "/metrics": get("metrics", "Get the Prometheus metrics.", {"text/plain": {"schema": TEXT}}),
     }

@@ -50,6 +50,15 @@ async def health(request: web.Request) -> web.Response:
     return json_reply({"status": "ok"})
 
 
+@routes.get("/readyz")
+async def readiness(request: web.Request) -> web.Response:
+    """Answers 503, with the reason, while the store cannot be written to."""
+    store = request.app[EXECUTOR].store
+    await store.check()
+    warning = {"warning": f"Keys are kept in memory: {store.folder_error.reason}"} if store.folder_error else {}
+    return json_reply({"status": "ok", **warning})
+
+
 async def _once(request: web.Request, values: Any, action: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
     if key := idempotency_key(request):
         return await request.app[EXECUTOR].ledger.once(key, [request.path, values], action)
