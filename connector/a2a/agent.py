@@ -1,12 +1,12 @@
-"""One call's way to an agent: a endpoint, and another when that one turns the request away."""
+"""The client for one call to an agent."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from connector.a2a.discovery.cache import AgentCache, AgentInfo, most_useful
-from connector.a2a.discovery.probe import Prober
+from connector.a2a.discovery.cache import AgentCache, AgentInfo
+from connector.a2a.discovery.probe import Prober, most_useful
 from connector.a2a.discovery.target import Target
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Exchange, event_in
@@ -14,6 +14,7 @@ from connector.a2a.model import Json, StatusUpdate, Task
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import invalid_reply, rpc_code_of
 from connector.a2a.wire.reading import read_task
+from connector.a2a.wire.versions import GUESSING_ORDER, OLDEST, same_requests
 from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError
 from connector.net.auth.access import Access
@@ -26,26 +27,13 @@ _WRONG_VERSION = (errors.METHOD_NOT_FOUND, errors.VERSION_NOT_SUPPORTED)
 
 
 class Agent:
-    __slots__ = (
-        "_from_cache",
-        "_key",
-        "cache",
-        "connected",
-        "endpoint",
-        "endpoint_fixed",
-        "exchange",
-        "fallbacks",
-        "info",
-        "target",
-    )
+    """Client for one call, with endpoint and version fallback. `info` and `endpoint` are set by `connect`."""
 
     info: AgentInfo
     endpoint: Endpoint
-    """Both are there once `connect` has run."""
 
     def __init__(self, cache: AgentCache, target: Target, access: Access, extensions: list[str]) -> None:
-        self.cache = cache
-        self.target = target
+        self.cache, self.target = cache, target
         self.exchange = Exchange(cache.bindings, access, extensions)
         self.connected = False
         self.endpoint_fixed = False
@@ -54,7 +42,7 @@ class Agent:
         self._key = target, access.identity
         self._from_cache = False
 
-    def recall(self) -> bool:
+    def connect_from_cache(self) -> bool:
         """Connects with no I/O, if an earlier call has found the agent."""
         if info := self.cache.agents.peek(self._key):
             self._use(info)
@@ -62,7 +50,7 @@ class Agent:
         return self._from_cache
 
     async def connect(self) -> None:
-        if not self.recall():
+        if not self.connect_from_cache():
             self._use(await self.cache.look_up(self._key, self.target, self.exchange))
 
     def _use(self, info: AgentInfo) -> None:
@@ -70,19 +58,21 @@ class Agent:
         if info.card and info.card.key_place:
             self.exchange.access.key_place = info.card.key_place
 
+    @property
+    def dialect(self) -> Dialect:
+        return self.endpoint.dialect
+
     async def ask(self, build: Callable[[Dialect], Request]) -> Json:
         return await self.reach(lambda endpoint: self.exchange.ask(endpoint, build(endpoint.dialect)))
 
     async def fetch(
         self, task_id: str, history_length: int | None = None, context_id: str | None = None
     ) -> tuple[Task, Json]:
-        response = await self.ask(
-            lambda dialect: replace(dialect.task("get", task_id, history_length), context_id=context_id)
-        )
+        response = await self.ask(lambda dialect: dialect.task("get", task_id, history_length, context_id))
         return self.task_in(response.get("result")), response
 
     def task_in(self, result: object) -> Task:
-        event = event_in(result, self.endpoint)
+        event = event_in(self.endpoint, result)
         if isinstance(event, StatusUpdate):
             return Task(event.task_id, event.context_id, event.status, metadata=event.metadata)
         if isinstance(event, Task):
@@ -98,13 +88,13 @@ class Agent:
         try:
             return await action(self.endpoint)
         except ConnectorError as error:
-            if self.endpoint_fixed or not _turned_away(error):
+            if self.endpoint_fixed or not _wrong_endpoint(error):
                 raise
-            return await self._detour(action, error, is_send)
+            return await self._fall_back(action, error, is_send)
 
-    async def _detour(self, action: Action[T], first: ConnectorError, is_send: bool) -> T:
-        began_on, refusals = self.endpoint, [first]
-        tried = {began_on}
+    async def _fall_back(self, action: Action[T], first: ConnectorError, is_send: bool) -> T:
+        original, refusals = self.endpoint, [first]
+        tried = {original}
         async with aclosing(self._alternatives(refusals, is_send)) as endpoints:
             async for endpoint in endpoints:
                 if endpoint in tried:
@@ -114,18 +104,18 @@ class Agent:
                 try:
                     result = await action(endpoint)
                 except ConnectorError as error:
-                    if not _turned_away(error):
+                    if not _wrong_endpoint(error):
                         raise
                     refusals.append(error)
                 else:
                     self.info.endpoint = endpoint
                     self.fallbacks += 1
                     return result
-        self.endpoint = began_on
+        self.endpoint = original
         raise most_useful(refusals)
 
     async def _alternatives(self, refusals: list[ConnectorError], is_send: bool) -> AsyncGenerator[Endpoint, None]:
-        """Other versions at the same place; then, if the place itself failed, other places; then a fresh card's."""
+        """Other versions at the same URL; then, if the URL itself failed, other URLs; then a fresh card's."""
         prober, first = Prober(self.exchange), refusals[0]
         async for endpoint in self._other_versions(prober, first, is_send):
             yield endpoint
@@ -156,10 +146,10 @@ class Agent:
             shown = (await prober.probe(endpoint.url, endpoint.binding, endpoint.tenant)).version
         versions = [shown] if shown else []
         # Where a probe cannot tell, each version's send is tried: all but one are refused as unknown methods.
-        if is_send and endpoint.binding == "jsonrpc" and (code in _WRONG_VERSION or shown in (None, "0.1")):
-            versions += ["0.3", "1.0", "0.1"]
+        if is_send and endpoint.binding == "jsonrpc" and (code in _WRONG_VERSION or shown in (None, OLDEST)):
+            versions += GUESSING_ORDER
         for version in versions:
-            if not endpoint.speaks_like(version):
+            if not same_requests(endpoint.version, version):
                 yield replace(endpoint, version=version)
 
     async def _look_up_again(self) -> bool:
@@ -175,8 +165,8 @@ class Agent:
         return True
 
 
-def _turned_away(error: ConnectorError) -> bool:
-    """Whether the request was not accepted, in a way that suggests the wrong version or the wrong place."""
+def _wrong_endpoint(error: ConnectorError) -> bool:
+    """Whether the request was not accepted, in a way that suggests the wrong version or the wrong URL."""
     if isinstance(error, Fault) and error.accepted:
         return False
     if (code := rpc_code_of(error)) is not None:

@@ -1,4 +1,4 @@
-"""Requests on one endpoint, and their responses as the inner model."""
+"""Sends one request to one endpoint, and reads its responses as events."""
 
 import copy
 from collections.abc import Iterable
@@ -22,9 +22,9 @@ Received = tuple[Event, Json]
 
 
 class Events:
-    """The events of one reply. Anything else in it, such as a ping, is passed over."""
+    """The events of one reply. Anything else in it, such as a ping, is skipped."""
 
-    __slots__ = ("_endpoint", "_error", "_passed_over", "joins_chunks", "responses")
+    __slots__ = ("_endpoint", "_error", "_skipped", "joins_chunks", "responses")
 
     def __init__(self, responses: Responses, endpoint: Endpoint) -> None:
         self.responses = responses
@@ -32,7 +32,7 @@ class Events:
         """Whether chunks that arrive together may come as one, because only the assembled answer is wanted."""
         self._endpoint = endpoint
         self._error: AgentError | None = None
-        self._passed_over: Json | None = None
+        self._skipped: Json | None = None
 
     @property
     def ended(self) -> bool:
@@ -49,7 +49,7 @@ class Events:
 
     def _events_in(self, responses: list[Json]) -> list[Received]:
         received: list[Received] = []
-        read = partial(_read_unwrapped, self._endpoint) if self._endpoint.wraps_data else read_event
+        read = partial(event_in, self._endpoint) if self._endpoint.dialect.wraps_data else read_event
         position = 0
         while position < len(responses):
             response = responses[position]
@@ -62,13 +62,13 @@ class Events:
                 self._error = agent_error(response)
                 break
             else:
-                self._passed_over = response
+                self._skipped = response
         return received
 
     def empty_reply_error(self) -> Fault:
         """The error for a reply that ended without one event."""
-        if self._passed_over and ("jsonrpc" in self._passed_over or self._endpoint.binding != "jsonrpc"):
-            return invalid_reply("neither a task nor a message", self._passed_over.get("result"))
+        if self._skipped and ("jsonrpc" in self._skipped or self._endpoint.binding != "jsonrpc"):
+            return invalid_reply("neither a task nor a message", self._skipped.get("result"))
         return connection_lost(display_url(self._endpoint.url), "the reply ended with no task or message in it")
 
 
@@ -81,33 +81,25 @@ def _join_onto(event: Event, following: Iterable[Json]) -> int:
     return len(texts)
 
 
-def event_in(result: Any, endpoint: Endpoint) -> Event | None:
-    return _read_unwrapped(endpoint, result) if endpoint.wraps_data else read_event(result)
-
-
-def _read_unwrapped(endpoint: Endpoint, result: Any) -> Event | None:
-    """On a copy, since the `full` format gives the response untouched."""
-    return read_event(without_data_wrappers(copy.deepcopy(result), encoded_twice=endpoint.encodes_twice))
+def event_in(endpoint: Endpoint, result: Any) -> Event | None:
+    if endpoint.dialect.wraps_data:  # unwraps a copy, since the `full` format gives the response untouched
+        result = without_data_wrappers(copy.deepcopy(result), encoded_twice=endpoint.encodes_twice)
+    return read_event(result)
 
 
 class Exchange:
     """Makes requests as one caller: with its credentials and its extensions."""
 
-    __slots__ = ("_bindings", "_extensions", "access")
-
     def __init__(self, bindings: Bindings, access: Access, extensions: list[str]) -> None:
-        self._bindings = bindings
-        self.access = access
-        self._extensions = extensions
+        self._bindings, self.access, self._extensions = bindings, access, extensions
 
     async def open(self, endpoint: Endpoint, request: Request) -> Events:
         """The caller closes `responses`."""
-        return Events(
-            await self._bindings[endpoint.binding].open(endpoint, request, self.access, self._extensions), endpoint
-        )
+        responses = await self._bindings[endpoint.binding].open(endpoint, request, self.access, self._extensions)
+        return Events(responses, endpoint)
 
     async def last_response(self, endpoint: Endpoint, request: Request) -> Json:
-        """Whatever it holds; `{}` for an empty reply."""
+        """The reply's last response, even if it is an error; `{}` for an empty reply."""
         responses = (await self.open(endpoint, request)).responses
         last: Json = {}
         try:

@@ -1,9 +1,7 @@
 """Ids for messages, tasks and contexts."""
 
-import os
+from uuid import uuid4
 
 
 def new_id() -> str:
-    """A random UUID. A call makes two, and `str(uuid4())` would be a twentieth of its cost."""
-    digits = os.urandom(15).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
+    return str(uuid4())

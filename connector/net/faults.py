@@ -1,4 +1,4 @@
-"""Failures on the wire, and the question that each must answer: may the request have been accepted?"""
+"""Network and HTTP failures. Each says whether the request may have been accepted."""
 
 import re
 import time
@@ -17,7 +17,7 @@ _PROXY_LOST_IT = re.compile(rb"connection termination|reset reason: (remote rese
 
 
 class Fault(ConnectorError):
-    """`accepted`: the remote side may have acted on the request. `transient`: another try may go better."""
+    """A failed request. `accepted`: the remote side may have acted on it. `transient`: another try may succeed."""
 
     def __init__(
         self,
@@ -32,10 +32,7 @@ class Fault(ConnectorError):
         details: Any = None,
     ) -> None:
         super().__init__(code, cause, hint, details=details)
-        self.accepted = accepted
-        self.transient = transient
-        self.status = status
-        self.retry_after = retry_after
+        self.accepted, self.transient, self.status, self.retry_after = accepted, transient, status, retry_after
 
 
 def not_connected(target: str, reason: str) -> Fault:

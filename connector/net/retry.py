@@ -24,24 +24,14 @@ class Retry:
         self.attempts = 1
         self.sent = False
 
-    async def read(self, action: Callable[[], Awaitable[T]]) -> T:
-        try:
-            return await action()
-        except Fault as fault:
-            return await self._again(action, fault, lambda fault: fault.transient)
+    def read(self, action: Callable[[], Awaitable[T]]) -> Awaitable[T]:
+        return self.repeat(action, lambda fault: fault.transient)
 
     async def write(self, action: Callable[[], Awaitable[T]]) -> T:
         """Raises `outcome_unknown` when the request may have arrived and no answer came back."""
         unsafe = self._options.get("retryUnsafe", False)
         try:
-            try:
-                return await self._marked(action)
-            except Fault as fault:
-                return await self._again(
-                    lambda: self._marked(action),
-                    fault,
-                    lambda fault: fault.transient and (unsafe or not fault.accepted),
-                )
+            return await self.repeat(lambda: self._marked(action), lambda f: f.transient and (unsafe or not f.accepted))
         except Fault as fault:
             if fault.transient and self.sent:
                 raise outcome_unknown(fault) from None
@@ -57,9 +47,14 @@ class Retry:
                 self.sent = sent_before
             raise
 
-    async def _again(self, action: Callable[[], Awaitable[T]], first: Fault, repeats: Callable[[Fault], bool]) -> T:
-        if not repeats(first) or not self._options["maxRetries"]:
-            raise first
+    async def repeat(self, action: Callable[[], Awaitable[T]], repeats: Callable[[Fault], bool]) -> T:
+        """Runs the action, and again after each fault that `repeats` allows, within `maxRetries` and `timeout`."""
+        try:
+            return await action()
+        except Fault as fault:
+            if not repeats(fault):
+                raise
+            failures = [fault]
         import tenacity  # only after a failure: importing it and entering it both cost more than a whole call
 
         deadline = self.began + self._options["timeout"] / 1000
@@ -70,7 +65,6 @@ class Retry:
             | tenacity.stop_before_delay(deadline - time.monotonic()),
             reraise=True,
         )
-        failures = [first]
 
         async def attempt() -> T:
             if failures:
@@ -78,8 +72,7 @@ class Retry:
             self.attempts += 1
             return await action()
 
-        result: T = await retrying(attempt)
-        return result
+        return await retrying(attempt)
 
     def _delay(self, failures: int, error: object) -> float:
         if isinstance(error, Fault) and error.retry_after is not None:

@@ -1,4 +1,4 @@
-"""A message's content, from the parameters that the sending operations share."""
+"""Builds a message's parts from the parameters that the sending operations share."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,18 +1,14 @@
-"""JSON-RPC, HTTP+JSON and gRPC behind one seam: a request goes in, and JSON-RPC-shaped responses come out."""
+"""JSON-RPC, HTTP+JSON and gRPC behind one interface: a request goes in, and JSON-RPC responses come out."""
 
-from __future__ import annotations
-
+from contextlib import AsyncExitStack
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 from connector.a2a.bindings.base import Binding
 from connector.a2a.bindings.jsonrpc import JsonRpc
 from connector.a2a.bindings.rest import Rest
 from connector.errors import missing_extra
-
-if TYPE_CHECKING:
-    from connector.net.http import Network
+from connector.net.http import Network
 
 
 @cache
@@ -21,10 +17,10 @@ def has_grpc() -> bool:
 
 
 class Bindings:
-    """One of each for a connector, so that a binding can keep its connections."""
+    """A connector's bindings, by name. gRPC is loaded on first use."""
 
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self._network, self._closers = network, AsyncExitStack()
         self._bindings: dict[str, Binding] = {"jsonrpc": JsonRpc(network), "rest": Rest(network)}
 
     def __getitem__(self, name: str) -> Binding:
@@ -33,9 +29,9 @@ class Bindings:
                 from connector.a2a.bindings.grpc import Grpc
             except ImportError:
                 raise missing_extra("grpc", "Calling an agent over gRPC") from None
-            self._bindings[name] = Grpc(self._network)
+            self._bindings[name] = grpc = Grpc(self._network)
+            self._closers.push_async_callback(grpc.close)
         return self._bindings[name]
 
     async def close(self) -> None:
-        for binding in self._bindings.values():
-            await binding.close()
+        await self._closers.aclose()

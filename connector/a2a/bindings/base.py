@@ -1,4 +1,4 @@
-"""What a binding must do. Recovery and shaping are written once, against this."""
+"""The interface that every binding implements."""
 
 from typing import Protocol
 
@@ -19,19 +19,13 @@ class Responses(Protocol):
         """Whether something that may have been a response was skipped as unreadable."""
 
     async def read(self) -> list[Json]:
-        """Waits for at least one response, or the end. It may be cancelled and called again with nothing lost.
-
-        Raises a transient, accepted Fault when the connection breaks.
-        """
+        """Waits for a response or the end; raises a Fault if the connection breaks. Cancelling it loses nothing."""
 
     def close(self) -> None: ...
 
 
 class Binding(Protocol):
+    """Carries requests to an agent."""
+
     async def open(self, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]) -> Responses:
-        """Sends the request once. It, or the first `read`, raises a Fault that says truly whether it was accepted.
-
-        A protocol error is an AgentError, or a response with `error`.
-        """
-
-    async def close(self) -> None: ...
+        """Sends the request once. A protocol error is an AgentError, or a response with `error`."""

@@ -18,8 +18,7 @@ from connector.net.grpc.client import Client, Method, Rpc, method_of
 from connector.net.grpc.messages import Reader, from_json, to_json
 from connector.net.http import Network
 
-_SERVICE_1_0 = a2a_pb2.DESCRIPTOR.services_by_name["A2AService"]
-_SERVICE_0_3 = a2a_v0_3_pb2.DESCRIPTOR.services_by_name["A2AService"]
+_SERVICES = {one.full_name: one for pb in (a2a_pb2, a2a_v0_3_pb2) for one in pb.DESCRIPTOR.services_by_name.values()}
 # For a status that does not name its protocol error.
 _USUAL_MEANING = {"NOT_FOUND": TASK_NOT_FOUND, "UNIMPLEMENTED": METHOD_NOT_FOUND, "INVALID_ARGUMENT": INVALID_PARAMS}
 
@@ -50,6 +49,8 @@ class GrpcResponses:
 
 
 class Grpc:
+    """Sends each request as a gRPC call."""
+
     def __init__(self, network: Network) -> None:
         self._client = Client(network)
 
@@ -62,7 +63,7 @@ class Grpc:
             raise
         except ConnectorError as error:  # only a Fault can say that nothing was accepted
             raise Fault(error.code, cause_of(error), error.hint, details=error.details) from None
-        return GrpcResponses(rpc, pybase64.b64encode_as_string if endpoint.version == "1.0" else _file_of_0_3)
+        return GrpcResponses(rpc, _legacy_file if endpoint.dialect.wraps_data else pybase64.b64encode_as_string)
 
     async def close(self) -> None:
         await self._client.close()
@@ -72,12 +73,12 @@ def _method(endpoint: Endpoint, request: Request) -> Method:
     if request.method:
         problem = ("operation", "a custom method needs the JSON-RPC binding")
         raise invalid_all([problem], "Use an agent that offers JSON-RPC.", "unsupported")
-    return method_of(_SERVICE_1_0 if endpoint.version == "1.0" else _SERVICE_0_3, endpoint.dialect.method(request.verb))
+    return method_of(_SERVICES[endpoint.dialect.grpc_service], endpoint.dialect.method(request.verb))
 
 
 def _message(endpoint: Endpoint, method: Method, params: Json) -> Message:
-    if endpoint.version == "1.0":
-        return from_json(method.request, {"tenant": endpoint.tenant} | params if endpoint.tenant else params)
+    if endpoint.tenant and endpoint.dialect.has_tenant:
+        params = {"tenant": endpoint.tenant} | params
     message = from_json(method.request, params)
     for part in message.request.content if isinstance(message, a2a_v0_3_pb2.SendMessageRequest) else ():
         if part.file.file_with_bytes:
@@ -85,7 +86,7 @@ def _message(endpoint: Endpoint, method: Method, params: Json) -> Message:
     return message
 
 
-def _file_of_0_3(content: bytes) -> str:
+def _legacy_file(content: bytes) -> str:
     """On 0.3 the Python, Go and Java SDKs all keep a file's base64 text where its bytes belong, and expect that."""
     try:
         pybase64.b64decode(content, validate=True)

@@ -1,4 +1,4 @@
-"""What JSON-RPC and HTTP+JSON share: reading a reply, whatever it calls itself."""
+"""Request headers and reply reading, shared by JSON-RPC and HTTP+JSON."""
 
 import asyncio
 from collections.abc import Callable
@@ -25,6 +25,8 @@ def request_headers(endpoint: Endpoint, request: Request, extensions: list[str])
 
 
 class HttpResponses:
+    """Reads the responses in an HTTP reply, whatever its content type says."""
+
     def __init__(self, reply: Reply, limits: Limits, as_responses: Callable[[list[Any]], list[Json]]) -> None:
         self.ended = False
         self._reply = reply
@@ -42,7 +44,7 @@ class HttpResponses:
             if self._fed == len(self._chunk):
                 self._chunk, self._fed = await self._reply.chunk(), 0
             else:
-                await asyncio.sleep(0)  # other calls' turn
+                await asyncio.sleep(0)  # lets other calls run
             start, self._fed = self._fed, self._chunk.find(b"\n", self._fed + _BATCH_BYTES) + 1 or len(self._chunk)
             values = self._decoder.feed(self._chunk[start : self._fed])
             if self._fed == len(self._chunk) and self._reply.at_end:
@@ -62,24 +64,21 @@ class HttpResponses:
 async def first_object(body: bytes, limits: Limits) -> Json | None:
     """In batches, since a body of many short lines would hold up other calls."""
     decoder = Decoder(limits)
-    for start in range(0, len(body), _BATCH_BYTES):
-        if (found := _an_object(decoder.feed(body[start : start + _BATCH_BYTES]))) is not None:
-            return found
+    for start in (*range(0, len(body), _BATCH_BYTES), None):
+        for value in decoder.end() if start is None else decoder.feed(body[start : start + _BATCH_BYTES]):
+            if type(value) is dict:
+                return value
         await asyncio.sleep(0)
-    return _an_object(decoder.end())
+    return None
 
 
-def _an_object(values: list[Any]) -> Json | None:
-    return next((value for value in values if type(value) is dict), None)
-
-
-async def refusal(reply: Reply, limits: Limits) -> Fault:
+async def error_of(reply: Reply, limits: Limits) -> Fault:
     """For a status other than 2xx. The body may still hold a protocol error, which says more than the status."""
     body = await reply.read()
     fault = status_fault(display_url(reply.url), reply.status, reply.headers, body)
-    said = await first_object(body, limits)
-    if said is None or (fault.transient and not fault.accepted):
+    document = await first_object(body, limits)
+    if document is None or (fault.transient and not fault.accepted):
         return fault
-    response = said if type(said.get("error")) is dict else {"error": said}
-    is_protocol = protocol_code(response["error"]) is not None or ("jsonrpc" in said and "error" in said)
+    response = document if type(document.get("error")) is dict else {"error": document}
+    is_protocol = protocol_code(response["error"]) is not None or ("jsonrpc" in document and "error" in document)
     return agent_error(response, reply.status) if is_protocol else fault

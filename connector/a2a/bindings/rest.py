@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from yarl import URL
 
-from connector.a2a.bindings.http import STREAMING, HttpResponses, refusal, request_headers
+from connector.a2a.bindings.http import STREAMING, HttpResponses, error_of, request_headers
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
 from connector.a2a.wire.writing import Request, Verb
@@ -25,12 +25,14 @@ _PATHS: dict[Verb, tuple[str, str]] = {
     "get_push": ("GET", "tasks/{task}/pushNotificationConfigs/{config}"),
     "list_push": ("GET", "tasks/{task}/pushNotificationConfigs"),
     "delete_push": ("DELETE", "tasks/{task}/pushNotificationConfigs/{config}"),
-    "card": ("GET", "extendedAgentCard"),
+    "card": ("GET", "{card}"),
 }
 _IN_THE_PATH = ("id", "name", "parent", "taskId")
 
 
 class Rest:
+    """Sends each request to the path of its operation."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
 
@@ -45,22 +47,18 @@ class Rest:
             body=json_body(request.params) if method == "POST" else None,
         )
         if reply.status >= 300:
-            raise await refusal(reply, self._network.limits)
+            raise await error_of(reply, self._network.limits)
         return HttpResponses(reply, self._network.limits, partial(_as_responses, streaming=request.verb in STREAMING))
-
-    async def close(self) -> None:
-        pass
 
 
 def _url(endpoint: Endpoint, request: Request, *, with_query: bool) -> URL:
-    path = _PATHS[request.verb][1].format(task=_segment(request.task_id), config=_segment(request.config_id))
-    base = endpoint.url.raw_path.rstrip("/")
-    if endpoint.version != "1.0":
-        base, path = base.removesuffix("/v1") + "/v1", "card" if request.verb == "card" else path
-    elif endpoint.tenant:
+    dialect, task, config = endpoint.dialect, _segment(request.task_id), _segment(request.config_id)
+    path = _PATHS[request.verb][1].format(task=task, config=config, card=dialect.rest_card_path)
+    base = endpoint.url.raw_path.rstrip("/").removesuffix(dialect.rest_prefix) + dialect.rest_prefix
+    if endpoint.tenant and dialect.has_tenant:
         base += "/" + _segment(endpoint.tenant)
     params = request.params if with_query else {}
-    query = urlencode({name: _word(value) for name, value in params.items() if name not in _IN_THE_PATH})
+    query = urlencode({name: _query_value(value) for name, value in params.items() if name not in _IN_THE_PATH})
     query = "&".join(filter(None, (endpoint.url.raw_query_string, query)))
     return URL(f"{endpoint.url.origin()}{base}/{path}{'?' if query else ''}{query}", encoded=True)
 
@@ -70,7 +68,7 @@ def _segment(value: str | None) -> str:
     return escaped.replace(".", "%2E") if escaped in (".", "..") else escaped
 
 
-def _word(value: Any) -> str:
+def _query_value(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -1,4 +1,4 @@
-"""Where an agent may really be, in the order to try. Cards often name the wrong host, scheme, port or path. Pure."""
+"""Lists the endpoints to try, in order, since cards often name the wrong host, scheme, port or path. Pure."""
 
 import re
 from collections.abc import Iterator
@@ -9,16 +9,17 @@ from yarl import URL
 
 from connector.a2a.discovery.card import Card, Interface
 from connector.a2a.discovery.target import Target
-from connector.a2a.endpoint import BINDINGS, VERSIONS
+from connector.a2a.wire.versions import OLDEST, UNSTATED, VERSIONS
 from connector.errors import invalid_all
 from connector.net.egress import parse_address
 from connector.net.urls import at_path, origin_of
 
+_BINDINGS = ("jsonrpc", "rest", "grpc")  # in order of preference
 _REST_SEND = re.compile("/message:(send|stream)$")
 
 
 class Evidence(IntEnum):
-    """What a probe showed at a place."""
+    """What a probe showed at a URL."""
 
     NONE = 0
     SOMETHING = 1
@@ -26,7 +27,17 @@ class Evidence(IntEnum):
     AGENT = 2
 
 
+class ProbeResult(NamedTuple):
+    """What a probe showed, with the server's answer in `words`."""
+
+    evidence: Evidence
+    version: str | None
+    words: str
+
+
 class Candidate(NamedTuple):
+    """A possible endpoint, whose version may be unknown."""
+
     url: URL
     binding: str
     version: str | None
@@ -49,21 +60,17 @@ def candidates(target: Target, card: Card | None, *, confidential: bool, has_grp
 def _ranked(target: Target, card: Card, has_grpc: bool) -> list[Interface]:
     def rank(one: Interface) -> tuple[bool, bool, int, int]:
         lacks_extra = one.binding == "grpc" and not has_grpc
-        return lacks_extra, one.version != target.version, _age(one.version), BINDINGS.index(one.binding)
+        age = VERSIONS.index(one.version or UNSTATED)
+        return lacks_extra, one.version != target.version, age, _BINDINGS.index(one.binding)
 
     interfaces = sorted((one for one in card.interfaces if target.binding in (None, one.binding)), key=rank)
     if card.interfaces and not interfaces and not target.endpoint_url:
         offered = ", ".join(sorted({one.binding for one in card.interfaces}))
         problem = f"the agent's card offers {offered}, and not {target.binding}"
-        raise invalid_all(
-            [("additionalOptions.binding", problem)], "Choose another, or set endpointUrl.", "unsupported"
-        )
+        hint = "Choose another, or set endpointUrl."
+        raise invalid_all([("additionalOptions.binding", problem)], hint, "unsupported")
     usable = [one for one in interfaces if has_grpc or one.binding != "grpc"]
     return usable or interfaces
-
-
-def _age(version: str | None) -> int:
-    return VERSIONS.index(version or "0.2")
 
 
 def _at_given_endpoint(target: Target, url: URL, interfaces: list[Interface]) -> Iterator[Candidate]:
@@ -90,12 +97,12 @@ def _from_card(target: Target, card: Card, interfaces: list[Interface], confiden
     if interfaces and _may_be_another_agent(target, card):
         yield Candidate(target.url, target.binding or "jsonrpc", None, None, Evidence.AGENT)
     for one in interfaces:
-        nearer = _on_serving_origin(one, card.served_at)
-        if confidential or names_this_machine(one.url):
-            yield from (_at(url, one, Evidence.AGENT) for url in nearer)
+        same_origin = _on_serving_origin(one, card.served_at)
+        if confidential or is_loopback(one.url):
+            yield from (_at(url, one, Evidence.AGENT) for url in same_origin)
         yield _at(one.url, one, Evidence.NONE)
         given = [] if one.binding == "grpc" else [target.base]
-        yield from (_at(url, one, _least_evidence(one.binding)) for url in (*nearer, *given))
+        yield from (_at(url, one, _least_evidence(one.binding)) for url in (*same_origin, *given))
     if interfaces and interfaces[0].binding != "grpc":
         yield from _near_misses(target, _at(interfaces[0].url, interfaces[0], Evidence.AGENT))
 
@@ -107,7 +114,7 @@ def _near_misses(target: Target, best: Candidate) -> Iterator[Candidate]:
         yield best._replace(url=at_path(best.url, f"{path}/" if path == best.url.raw_path else path))
     if not target.binding and best.binding == "rest":
         yield best._replace(binding="jsonrpc")
-    elif not target.binding and target.version != "0.1":
+    elif not target.binding and target.version != OLDEST:
         yield best._replace(binding="rest", version=None)
 
 
@@ -135,7 +142,7 @@ def _card_folder(served_at: URL) -> str | None:
     return folder if well_known else None
 
 
-def names_this_machine(url: URL) -> bool:
+def is_loopback(url: URL) -> bool:
     """A loopback or wildcard host, which in a card is usually the address that the agent was bound to."""
     address = parse_address(url.raw_host or "")
     return url.raw_host == "localhost" or bool(address and address.is_loopback)

@@ -1,30 +1,33 @@
-"""Agent cards of every version, read leniently. Pure."""
+"""Reads agent cards of every version, forgiving their mistakes. Pure."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from yarl import URL
 
 from connector.a2a.model import Json
+from connector.a2a.quirks import corrected_card
 from connector.a2a.wire.reading import objects
+from connector.a2a.wire.versions import NEWEST, OLDEST, version_of
+from connector.errors import ConnectorError
 from connector.net.headers import KeyPlace, is_header_name
 from connector.net.urls import http_url
 
-PYTHON_A2A_SEND = "/a2a/tasks/send"
 _BINDINGS = {"jsonrpc": "jsonrpc", "httpjson": "rest", "rest": "rest", "grpc": "grpc"}
 
 
-@dataclass(frozen=True, slots=True)
-class Interface:
+class Interface(NamedTuple):
+    """An endpoint as a card states it."""
+
     url: URL
     binding: str
     version: str | None
     tenant: str | None = None
 
 
-@dataclass(slots=True)
-class Card:
+class Card(NamedTuple):
+    """What a call needs from an agent card."""
+
     json: Json
     served_at: URL
     interfaces: list[Interface]
@@ -35,6 +38,13 @@ class Card:
     key_place: KeyPlace | None
 
 
+class Discovery(NamedTuple):
+    """The result of looking for a card. `errors` are failures that may have hidden one."""
+
+    card: Card | None
+    errors: list[ConnectorError]
+
+
 def read_card(document: Any, served_at: URL) -> Card | None:
     """None for a document that names no endpoint, or that describes no agent."""
     if type(document) is not dict:
@@ -42,11 +52,7 @@ def read_card(document: Any, served_at: URL) -> Card | None:
     entries = _interface_entries(document)
     if not entries or document.keys().isdisjoint(("name", "skills", "capabilities", "supportedInterfaces")):
         return None
-    capabilities = _object(document.get("capabilities"))
-    if "google_a2a_compatible" in capabilities:
-        # The python-a2a package. Whatever its card says, it speaks 0.1 at paths of its own, and its streams are no A2A.
-        send = entries[0]["url"].strip().rstrip("/").removesuffix("/a2a") + PYTHON_A2A_SEND
-        entries, capabilities = [{"url": send, "protocolVersion": "0.1"}], {}
+    entries, capabilities = corrected_card(entries, _object(document.get("capabilities")))
     interfaces = [_interface(entry, served_at) for entry in entries]
     return Card(
         document,
@@ -63,10 +69,10 @@ def _interface_entries(card: Json) -> list[Json]:
     """In 1.0's spelling. A 1.0 card's own list wins over the older members that it may keep for older clients."""
     versions = card.get("protocolVersions")
     version = card.get("protocolVersion") or (versions[0] if versions and type(versions) is list else None)
-    listed = [{"protocolVersion": "1.0"} | entry for entry in objects(card.get("supportedInterfaces"))]
+    listed = [{"protocolVersion": NEWEST} | entry for entry in objects(card.get("supportedInterfaces"))]
     main = {"url": card.get("url"), "transport": _binding(card.get("preferredTransport")) or "jsonrpc"}
-    older = [{"protocolVersion": version} | entry for entry in (main, *objects(card.get("additionalInterfaces")))]
-    return _with_urls(listed) or _with_urls(older)
+    legacy = [{"protocolVersion": version} | entry for entry in (main, *objects(card.get("additionalInterfaces")))]
+    return _with_urls(listed) or _with_urls(legacy)
 
 
 def _with_urls(entries: list[Json]) -> list[Json]:
@@ -79,21 +85,13 @@ def _interface(entry: Json, served_at: URL) -> Interface | None:
     if binding is None or url is None:
         return None
     version, tenant = version_of(entry["protocolVersion"]), entry.get("tenant")
-    if binding != "jsonrpc" and version == "0.1":
+    if binding != "jsonrpc" and version == OLDEST:
         version = None
     return Interface(url, binding, version, tenant if tenant and type(tenant) is str else None)
 
 
 def _binding(name: Any) -> str | None:
     return _BINDINGS.get(re.sub("[^a-z]", "", str(name).lower()))
-
-
-def version_of(stated: Any) -> str | None:
-    """The version that we would speak to an agent that states this one."""
-    match = re.match(r"v?(\d{1,4})(?:\.(\d{1,4}))?", str(stated).strip().lower())
-    if match and int(match[1]):
-        return "1.0"
-    return f"0.{match[2]}" if match and match[2] in ("1", "2", "3") else None
 
 
 def endpoint_url(text: str, base: URL) -> URL | None:

@@ -1,22 +1,22 @@
-"""What `doctor` makes of a card and of its probes. Pure."""
+"""Writes the doctor's report from a card and the probes' results. Pure."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from yarl import URL
 
-from connector.a2a.discovery.candidates import Evidence, names_this_machine
-from connector.a2a.discovery.card import Card, Interface
-from connector.a2a.discovery.fetch import Discovery
-from connector.a2a.discovery.probe import ProbeResult
+from connector.a2a.discovery.candidates import Evidence, ProbeResult, is_loopback
+from connector.a2a.discovery.card import Card, Discovery, Interface
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
+from connector.a2a.wire.versions import DEFAULT, UNSTATED, same_requests
 from connector.errors import ConnectorError, cause_of
 from connector.net.urls import display_url
 
 
-@dataclass(slots=True)
-class Findings:
+class Findings(NamedTuple):
+    """What the doctor found."""
+
     agent_url: URL
     discovery: Discovery
     probes: Mapping[tuple[URL, str], ProbeResult | ConnectorError]
@@ -60,17 +60,16 @@ def _words(seen: ProbeResult | ConnectorError) -> str:
     if isinstance(seen, ConnectorError):
         return cause_of(seen)
     if seen.version:
-        return f"An agent answers, and speaks A2A {'0.2 or 0.3' if seen.version == '0.3' else seen.version}"
+        return f"An agent answers, and speaks A2A {f'{UNSTATED} or ' if seen.version == DEFAULT else ''}{seen.version}"
     return seen.words
 
 
 def _use(endpoint: Endpoint, card: Card | None) -> Json:
-    streaming = bool(card and card.streaming)
     return {
         "endpoint": display_url(endpoint.url),
         "binding": endpoint.binding,
         "protocolVersion": endpoint.version,
-        "streaming": streaming,
+        "streaming": bool(card and card.streaming),
     }
 
 
@@ -103,7 +102,7 @@ def _interface_problems(interface: Interface, card: Card, seen: ProbeResult | Co
     url, served_at = interface.url, card.served_at
     named = f"The card's {interface.binding} endpoint {display_url(url)}"
     public_url = "Have the agent put its public URL in its card, or set endpointUrl."
-    if url.raw_host in ("0.0.0.0", "::") or (names_this_machine(url) and not names_this_machine(served_at)):
+    if url.raw_host in ("0.0.0.0", "::") or (is_loopback(url) and not is_loopback(served_at)):
         yield _warning(f"{named} is an address that only the agent's own machine can use", public_url)
     elif served_at.scheme == "https" and url.scheme == "http":
         yield _warning(f"{named} has no TLS, although the card has", public_url)
@@ -113,12 +112,7 @@ def _interface_problems(interface: Interface, card: Card, seen: ProbeResult | Co
         yield _warning(f"{named} has no agent: {seen.words}", public_url)
     stated, shown_version = interface.version, seen.version if isinstance(seen, ProbeResult) else None
     also_stated = any(one.url == url and one.version == shown_version for one in card.interfaces)
-    if (
-        stated
-        and shown_version
-        and not also_stated
-        and not Endpoint(url, interface.binding, stated).speaks_like(shown_version)
-    ):
+    if stated and shown_version and not also_stated and not same_requests(stated, shown_version):
         yield _warning(f"{named} claims A2A {stated}, but answers as {shown_version}", "Correct the card's version.")
 
 

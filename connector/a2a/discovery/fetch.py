@@ -1,50 +1,42 @@
-"""Finding an agent's card."""
+"""Fetches an agent's card."""
 
 import asyncio
-from dataclasses import dataclass, field
 
 from yarl import URL
 
 from connector.a2a.bindings.http import first_object
-from connector.a2a.discovery.card import Card, read_card
+from connector.a2a.discovery.card import Card, Discovery, read_card
 from connector.a2a.discovery.target import Target
+from connector.a2a.wire.versions import NEWEST
 from connector.errors import ConnectorError
 from connector.net.auth.access import Access
 from connector.net.faults import Fault, is_connect_failure
 from connector.net.http import Network
 from connector.net.urls import display_url
 
-_HEADERS = {"Accept": "application/json", "A2A-Version": "1.0"}  # some agents hide their 1.0 interfaces without it
+_HEADERS = {"Accept": "application/json", "A2A-Version": NEWEST}  # without it, some agents hide interfaces
 _CARD_SECONDS = 60  # long enough for a server that starts on demand
 _ENDPOINT_SECONDS = 5  # an endpoint may answer a GET with a stream that never ends
 
 
-@dataclass(slots=True)
-class Discovery:
-    card: Card | None = None
-    errors: list[ConnectorError] = field(default_factory=list)
-    """Failures that may have hidden a card, as opposed to places that had none."""
-
-
 async def discover(network: Network, target: Target, access: Access) -> Discovery:
-    found = Discovery()
+    errors: list[ConnectorError] = []
     for url in target.card_urls():
         may_be_endpoint = url == target.url and not target.looks_like_a_card
         try:
             async with asyncio.timeout(_ENDPOINT_SECONDS if may_be_endpoint else _CARD_SECONDS):
-                found.card = await fetch_card(network, url, access)
+                if card := await fetch_card(network, url, access):
+                    return Discovery(card, errors)
         except TimeoutError:
             if not may_be_endpoint:
                 cause = f"{display_url(url)} gave no answer in {_CARD_SECONDS} s"
-                found.errors.append(Fault("unreachable", cause, "Check the server's log.", transient=True))
+                errors.append(Fault("unreachable", cause, "Check the server's log.", transient=True))
         except ConnectorError as error:
             if _may_hide_a_card(error):
-                found.errors.append(error)
+                errors.append(error)
             if is_connect_failure(error) or error.code == "too_large":
                 break
-        if found.card:
-            break
-    return found
+    return Discovery(None, errors)
 
 
 async def fetch_card(network: Network, url: URL, access: Access) -> Card | None:

@@ -29,11 +29,11 @@ _DEFAULTS_OF_0_3 = {"protocolVersion": "0.3.0", "preferredTransport": "JSONRPC"}
 
 
 def verified(card: Json, trusted: Any) -> Json:
-    """The card, less any members that its signature does not cover. Keys that the card itself names prove nothing."""
+    """The card, without the members that its signature does not cover. Keys named in the card are not trusted."""
     keys, signatures = _keys(trusted), objects(card.get("signatures"))[:_MOST_SIGNATURES]
     if not signatures:
         raise _untrusted("The agent's card is not signed")
-    for covered in _coverings(card):
+    for covered in _signed_subsets(card):
         for payload in _payloads({key: value for key, value in covered.items() if key != "signatures"}):
             if any(_signs(signature, payload, key) for signature in signatures for key in keys):
                 return covered
@@ -51,7 +51,7 @@ def _keys(trusted: Any) -> list[Any]:
     raise invalid("trustedKeys", "is not a JWK set", 'Give the public keys as {"keys": [{"kty": ...}]}.')
 
 
-def _coverings(card: Json) -> Iterator[Json]:
+def _signed_subsets(card: Json) -> Iterator[Json]:
     yield card
     if "supportedInterfaces" in card:
         card = {key: value for key, value in card.items() if key not in _FOR_OLDER_CLIENTS}

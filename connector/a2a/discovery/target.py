@@ -1,7 +1,5 @@
 """Which agent a call is for, and where its card may be. Pure."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +14,7 @@ _CARD_NAMES = ("agent-card.json", "agent.json")
 
 
 class Target(NamedTuple):
-    """What the user said. None leaves the choice to us."""
+    """The agent as the user gave it. A None is chosen by discovery."""
 
     url: URL
     version: str | None = None
@@ -34,7 +32,7 @@ class Target(NamedTuple):
 
     @property
     def base(self) -> URL:
-        """The URL as given, less a card's well-known name."""
+        """The URL as given, without a card's well-known name."""
         path, well_known, _ = self.url.raw_path.partition(_WELL_KNOWN)
         return at_path(self.url, path or "/") if well_known else self.url
 
@@ -48,18 +46,14 @@ class Target(NamedTuple):
         under_path = self.base.raw_path.rstrip("/") + _WELL_KNOWN
         urls = [at_path(self.url, under_path + name) for name in _CARD_NAMES]
         urls += [at_path(self.url, _WELL_KNOWN + name).with_query(None) for name in _CARD_NAMES]
-        urls += [self.url, at_path(self.url, under_path + "agent-card")]  # where the older n8n node looked
+        urls += [self.url, at_path(self.url, under_path + "agent-card")]  # where the legacy n8n node looked
         return list(dict.fromkeys([self.url, *urls] if self.looks_like_a_card else urls))
 
 
 @lru_cache(maxsize=1024)
 def read_target(agent_url: str, version: str, binding: str, endpoint: str | None, tenant: str | None) -> Target:
     url = parse_url(agent_url, "agentUrl")
-    endpoint_at = endpoint_url(endpoint, url) if endpoint else None
-    if endpoint and not endpoint_at:
+    parsed = endpoint_url(endpoint, url) if endpoint else None
+    if endpoint and not parsed:
         raise invalid("additionalOptions.endpointUrl", "is not an http:// or https:// URL, or a host:port")
-    return Target(url, _chosen(version), _chosen(binding), endpoint_at, tenant)
-
-
-def _chosen(option: str) -> str | None:
-    return None if option == "auto" else option
+    return Target(url, None if version == "auto" else version, None if binding == "auto" else binding, parsed, tenant)

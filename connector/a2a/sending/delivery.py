@@ -1,4 +1,4 @@
-"""Gets one message to an agent, at most once. Another request is made only after a refusal."""
+"""Sends one message to an agent, at most once."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -33,10 +33,7 @@ class Delivered:
 
 class Delivery:
     def __init__(self, agent: Agent, outgoing: Outgoing, *, streams: bool, idle_seconds: float) -> None:
-        self._agent = agent
-        self._outgoing = outgoing
-        self._streams = streams
-        self._idle_seconds = idle_seconds
+        self._agent, self._outgoing, self._streams, self._idle_seconds = agent, outgoing, streams, idle_seconds
 
     async def attempt(self) -> Delivered:
         """Raises a Fault that says truly whether the message may have been accepted."""

@@ -1,4 +1,4 @@
-"""Looking for a message whose reply was lost. Finding it is the only way to its answer, since it is never resent."""
+"""Looks for the task of a message whose reply was lost."""
 
 import asyncio
 from contextlib import suppress
@@ -10,21 +10,21 @@ from connector.a2a.wire.errors import says_unsupported
 from connector.a2a.wire.reading import objects, read_task
 from connector.errors import ConnectorError
 
-_LOOK_SECONDS = 5
+_REQUEST_SECONDS = 5
 _HISTORY = 100
 
 
 async def search(agent: Agent, outgoing: Outgoing, pauses: tuple[float, ...]) -> Task | None:
-    """The task that the message reached. There is a look after each pause, since an agent's store may lag."""
-    version = agent.endpoint.version
-    task_id, context_id = outgoing.task_id(version), outgoing.context_id(version)
-    if not task_id and version != "1.0":
+    """The task that the message reached. It asks after each pause, since an agent's store may lag."""
+    dialect = agent.endpoint.dialect
+    task_id, context_id = outgoing.task_id(dialect), outgoing.context_id(dialect)
+    if not task_id and "list" not in dialect.methods:
         return None
     for pause in pauses:
         await asyncio.sleep(pause)
         try:
-            for task in await _look(agent, task_id, context_id):
-                if outgoing.has_reached(task, version):
+            for task in await _possible_tasks(agent, task_id, context_id):
+                if outgoing.has_reached(task, dialect):
                     task.task_id = task.task_id or task_id
                     return task
         except ConnectorError as error:
@@ -33,10 +33,10 @@ async def search(agent: Agent, outgoing: Outgoing, pauses: tuple[float, ...]) ->
     return None
 
 
-async def _look(agent: Agent, task_id: str | None, context_id: str | None) -> list[Task]:
+async def _possible_tasks(agent: Agent, task_id: str | None, context_id: str | None) -> list[Task]:
     endpoint = agent.endpoint
     with suppress(TimeoutError):
-        async with asyncio.timeout(_LOOK_SECONDS):
+        async with asyncio.timeout(_REQUEST_SECONDS):
             if task_id:
                 response = await agent.exchange.ask(endpoint, endpoint.dialect.task("get", task_id))
                 return [agent.task_in(response.get("result"))]

@@ -1,4 +1,4 @@
-"""An agent's own errors, from any binding, under their JSON-RPC codes."""
+"""Reads an agent's protocol errors, from any binding, and gives each its JSON-RPC code."""
 
 import re
 from typing import Any
@@ -39,10 +39,10 @@ _NAMED = {
     "invalidrequest": INVALID_REQUEST,
     "internalerror": INTERNAL,
 }
-_NEVER_RAN = frozenset({-32700, -32005, -32008, *_NAMED.values()}) - {INTERNAL, -32006}
-_LACKING = frozenset({METHOD_NOT_FOUND, PUSH_NOT_SUPPORTED, UNSUPPORTED_OPERATION, NO_EXTENDED_CARD})
+_REFUSALS = frozenset({-32700, -32005, -32008, *_NAMED.values()}) - {INTERNAL, -32006}
+_UNSUPPORTED = frozenset({METHOD_NOT_FOUND, PUSH_NOT_SUPPORTED, UNSUPPORTED_OPERATION, NO_EXTENDED_CARD})
 # An agent that has already run passes on a model's or a tool's complaint in the same words.
-_EVERYDAY_WORDS = frozenset({INVALID_REQUEST, INVALID_PARAMS, UNSUPPORTED_OPERATION})
+_AMBIGUOUS_AS_TEXT = frozenset({INVALID_REQUEST, INVALID_PARAMS, UNSUPPORTED_OPERATION})
 _NO_SUCH_TASK = re.compile(r"\btask\b.{0,100}(not found|does not exist)|(unknown|no such) task\b", re.IGNORECASE)
 _HINTS = {
     TASK_NOT_FOUND: "Check taskId: an agent knows only its own tasks, and may forget old ones.",
@@ -66,22 +66,19 @@ def agent_error(response: Json, status: int | None = None) -> AgentError:
     """`response` has the error under `error`: JSON-RPC's, or an object with `message` and perhaps `details`."""
     error = response["error"] if type(response["error"]) is dict else {"message": response["error"]}
     stated = _stated_code(error)
-    rpc_code = stated or _credible(_worded_code(error), status)
+    rpc_code = stated or _plausible(_code_in_text(error), status)
     server_failed = not stated and "jsonrpc" not in response and _is_server_fault(status)
     words = excerpt(str(error.get("message") or error.get("detail") or error.get("title") or "no reason given"))
     if type(error.get("data")) is str:
         words += f" ({excerpt(error['data'])})"
-    labels = [
-        f"error {rpc_code}" if rpc_code else "an error",
-        *([f"(HTTP {status})"] if status and status >= 300 else []),
-    ]
+    label = (f"error {rpc_code}" if rpc_code else "an error") + (f" (HTTP {status})" if (status or 0) >= 300 else "")
     code: Code = "remote_auth" if status in (401, 403) else "remote_error"
     hint = "Check the credential." if code == "remote_auth" else "Check the request, and the agent's log."
     fault = AgentError(
         code,
-        f"The agent answered {' '.join(labels)}: {words}",
+        f"The agent answered {label}: {words}",
         _HINTS.get(rpc_code or 0, hint),
-        accepted=code == "remote_error" and rpc_code not in _NEVER_RAN,
+        accepted=code == "remote_error" and rpc_code not in _REFUSALS,
         transient=server_failed and (rpc_code is None or status != 500),
         status=status,
         details=error,
@@ -91,7 +88,7 @@ def agent_error(response: Json, status: int | None = None) -> AgentError:
 
 
 def protocol_code(error: Json) -> int | None:
-    return _stated_code(error) or _worded_code(error)
+    return _stated_code(error) or _code_in_text(error)
 
 
 def _stated_code(error: Json) -> int | None:
@@ -103,15 +100,15 @@ def _stated_code(error: Json) -> int | None:
     return _named_in(*reasons, folder and problem_type)
 
 
-def _worded_code(error: Json) -> int | None:
+def _code_in_text(error: Json) -> int | None:
     return _named_in(error.get("message"), error.get("detail"))
 
 
-def _credible(worded: int | None, status: int | None) -> int | None:
-    """Words alone prove a refusal, after which a message is sent again, only if the status agrees."""
+def _plausible(from_text: int | None, status: int | None) -> int | None:
+    """A code that was only guessed from the text counts if the HTTP status agrees with it."""
     if _is_server_fault(status):
-        return worded if worded in (INTERNAL, TASK_NOT_FOUND) else None
-    return None if status is None and worded in _EVERYDAY_WORDS else worded
+        return from_text if from_text in (INTERNAL, TASK_NOT_FOUND) else None
+    return None if status is None and from_text in _AMBIGUOUS_AS_TEXT else from_text
 
 
 def _is_server_fault(status: int | None) -> bool:
@@ -132,7 +129,7 @@ def rpc_code_of(error: BaseException) -> int | None:
 
 def says_unsupported(error: ConnectorError) -> bool:
     """Whether the agent lacks the operation, as opposed to failing at it."""
-    return rpc_code_of(error) in _LACKING or (isinstance(error, Fault) and error.status in (405, 501))
+    return rpc_code_of(error) in _UNSUPPORTED or (isinstance(error, Fault) and error.status in (405, 501))
 
 
 def says_no_such_task(fault: Fault) -> bool:

@@ -1,7 +1,7 @@
-"""Requests in each of the four dialects."""
+"""Writes requests for each protocol version, and says what each version can do."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from connector.a2a.model import Draft, Json, Part, PushConfig, SendOptions
 from connector.errors import ConnectorError, invalid_all
@@ -20,15 +20,17 @@ _IN_WORDS: dict[Verb, str] = {
 
 @dataclass(slots=True)
 class Request:
+    """One operation, ready for any binding."""
+
     verb: Verb
     params: Json
     """As JSON-RPC's `params`, a REST body or a protobuf message's JSON."""
     task_id: str | None = None
     config_id: str | None = None
+    context_id: str | None = None
+    """The task's, where it is known. Only `Server.needs_context_id` sends it."""
     method: str | None = None
     """A JSON-RPC method of the caller's own, in place of the verb's."""
-    context_id: str | None = None
-    """The task's, where it is known. No version asks for it, but one server does."""
 
 
 def without_nulls(**members: Any) -> Json:
@@ -41,9 +43,9 @@ def _as_object(data: Any) -> Json:
 
 
 class Dialect:
-    """Protocol 0.2 and 0.3 over JSON-RPC. The others say how they differ."""
+    """Writes 0.2 and 0.3 over JSON-RPC. The subclasses for other versions override what differs."""
 
-    methods: dict[Verb, str] = {  # noqa: RUF012
+    methods: ClassVar[dict[Verb, str]] = {
         "send": "message/send",
         "stream": "message/stream",
         "get": "tasks/get",
@@ -55,20 +57,28 @@ class Dialect:
         "delete_push": "tasks/pushNotificationConfig/delete",
         "card": "agent/getAuthenticatedExtendedCard",
     }
-    tag = "kind"
+    tag, parts_member, push_member, roles = "kind", "parts", "pushNotificationConfig", ("user", "agent")
+    message_tag: ClassVar[Json] = {"kind": "message"}
+    grpc_service, rest_prefix, rest_card_path = "a2a.v1.A2AService", "/v1", "card"
+    client_names_tasks = False  # the client chooses a task's id, and may reopen a task that has ended
+    wraps_data = False  # a data part's value is inside another `data`
+    has_tenant = needs_push_config_id = False
+    safe_to_subscribe = False  # before 1.0, a subscription can corrupt the answer that an SDK stores
 
     def __init__(self, version: str) -> None:
         self.version = version
+        self.cancels_ended_tasks = self.calls_unknown_methods_invalid = version < "0.3"
+        self.extended_card_path = "/agent/authenticatedExtendedCard" if version == "0.2" else None
 
     def headers(self, extensions: list[str]) -> dict[str, str]:
         return {"X-A2A-Extensions": ",".join(extensions)} if extensions else {}
 
     def method(self, verb: Verb) -> str:
         if verb not in self.methods:
-            raise self.lacks(verb)
+            raise self._unsupported(verb)
         return self.methods[verb]
 
-    def lacks(self, verb: Verb) -> ConnectorError:
+    def _unsupported(self, verb: Verb) -> ConnectorError:
         problem = f"the agent speaks A2A {self.version}, which has no way to {_IN_WORDS[verb]}"
         return invalid_all([("operation", problem)], "It needs an agent with a newer version.", "unsupported")
 
@@ -81,22 +91,19 @@ class Dialect:
         return params
 
     def configuration(self, options: SendOptions) -> Json:
-        push = {"url": options.push_url} if options.push_url else None
-        return without_nulls(
-            acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotificationConfig=push
-        )
+        push = {self.push_member: {"url": options.push_url}} if options.push_url else {}
+        return {"acceptedOutputModes": options.output_modes, "blocking": options.blocking} | push
 
     def message(self, draft: Draft) -> Json:
-        role, parts = "agent" if draft.from_agent else "user", list(map(self.part, draft.parts))
-        return self._identified(draft, {"kind": "message", "role": role, "parts": parts})
-
-    def _identified(self, draft: Draft, message: Json) -> Json:
-        message["messageId"] = draft.message_id
+        message = self.content(draft) | self.message_tag | {"messageId": draft.message_id}
         if draft.task_id:
             message["taskId"] = draft.task_id
         if draft.context_id:
             message["contextId"] = draft.context_id
         return draft.extras | message
+
+    def content(self, draft: Draft) -> Json:
+        return {"role": self.roles[draft.from_agent], self.parts_member: list(map(self.part, draft.parts))}
 
     def part(self, part: Part) -> Json:
         if part.kind == "text":
@@ -108,21 +115,27 @@ class Dialect:
             written = {self.tag: "file", "file": file | without_nulls(name=part.name, mimeType=part.mime_type)}
         return written | {"metadata": part.metadata} if part.metadata else written
 
-    def task(self, verb: Verb, task_id: str, history_length: int | None = None) -> Request:
-        return Request(verb, without_nulls(id=task_id, historyLength=history_length), task_id)
+    def task(self, verb: Verb, task_id: str, history: int | None = None, context_id: str | None = None) -> Request:
+        return Request(verb, self.task_key(task_id) | without_nulls(historyLength=history), task_id, None, context_id)
+
+    def task_key(self, task_id: str) -> Json:
+        return {"id": task_id}
 
     def tasks(self, *, context_id: str | None, state: str | None, **paging: Any) -> Request:
-        raise self.lacks("list")
+        raise self._unsupported("list")
 
     def set_push(self, config: PushConfig) -> Request:
         params = {"taskId": config.task_id, "pushNotificationConfig": _push_members(config)}
         return Request("set_push", params, config.task_id, config.id)
 
+    def probe(self, task_id: str) -> Request:
+        """A harmless request that shows whether this version is spoken. 0.1 has `tasks/get` too, but not this."""
+        return self.push("get_push", PushConfig(task_id)) if type(self) is Dialect else self.task("get", task_id)
+
     def push(self, verb: Verb, config: PushConfig) -> Request:
         """Gets, lists or deletes."""
-        return Request(
-            verb, without_nulls(id=config.task_id, pushNotificationConfigId=config.id), config.task_id, config.id
-        )
+        params = without_nulls(id=config.task_id, pushNotificationConfigId=config.id)
+        return Request(verb, params, config.task_id, config.id)
 
 
 def _push_members(config: PushConfig) -> Json:
@@ -130,7 +143,9 @@ def _push_members(config: PushConfig) -> Json:
 
 
 class Dialect01(Dialect):
-    methods: dict[Verb, str] = {  # noqa: RUF012
+    """Writes 0.1, which has only JSON-RPC."""
+
+    methods: ClassVar[dict[Verb, str]] = {
         "send": "tasks/send",
         "stream": "tasks/sendSubscribe",
         "get": "tasks/get",
@@ -140,6 +155,7 @@ class Dialect01(Dialect):
         "get_push": "tasks/pushNotification/get",
     }
     tag = "type"
+    client_names_tasks = True
 
     def send(self, draft: Draft, options: SendOptions) -> Json:
         return without_nulls(
@@ -153,10 +169,7 @@ class Dialect01(Dialect):
         )
 
     def message(self, draft: Draft) -> Json:
-        return draft.extras | {
-            "role": "agent" if draft.from_agent else "user",
-            "parts": list(map(self.part, draft.parts)),
-        }
+        return draft.extras | self.content(draft)
 
     def set_push(self, config: PushConfig) -> Request:
         push = without_nulls(url=config.url, token=config.token)
@@ -167,9 +180,9 @@ class Dialect01(Dialect):
 
 
 class Dialect03Protobuf(Dialect):
-    """Protocol 0.3 over REST and gRPC, whose names are protobuf's."""
+    """Writes 0.3 over REST and gRPC, which use protobuf's names."""
 
-    methods: dict[Verb, str] = {  # noqa: RUF012
+    methods: ClassVar[dict[Verb, str]] = {
         "send": "SendMessage",
         "stream": "SendStreamingMessage",
         "get": "GetTask",
@@ -181,14 +194,9 @@ class Dialect03Protobuf(Dialect):
         "delete_push": "DeleteTaskPushNotificationConfig",
         "card": "GetAgentCard",
     }
-
-    def configuration(self, options: SendOptions) -> Json:
-        push = {"url": options.push_url} if options.push_url else None
-        return without_nulls(acceptedOutputModes=options.output_modes, blocking=options.blocking, pushNotification=push)
-
-    def message(self, draft: Draft) -> Json:
-        role, parts = "ROLE_AGENT" if draft.from_agent else "ROLE_USER", list(map(self.part, draft.parts))
-        return self._identified(draft, {"role": role, "content": parts})
+    parts_member, push_member, roles = "content", "pushNotification", ("ROLE_USER", "ROLE_AGENT")
+    message_tag: ClassVar[Json] = {}
+    wraps_data = True
 
     def part(self, part: Part) -> Json:
         if part.kind == "text":
@@ -200,8 +208,8 @@ class Dialect03Protobuf(Dialect):
             written = {"file": file | without_nulls(name=part.name, mimeType=part.mime_type)}
         return written | without_nulls(metadata=part.metadata)
 
-    def task(self, verb: Verb, task_id: str, history_length: int | None = None) -> Request:
-        return Request(verb, without_nulls(name=f"tasks/{task_id}", historyLength=history_length), task_id)
+    def task_key(self, task_id: str) -> Json:
+        return {"name": f"tasks/{task_id}"}
 
     def set_push(self, config: PushConfig) -> Request:
         inner = {"name": _config_name(config), "pushNotificationConfig": _push_members(config)}
@@ -219,14 +227,17 @@ def _config_name(config: PushConfig) -> str:
 
 
 class Dialect10(Dialect):
-    """Protocol 1.0, one shape on all three bindings."""
+    """Writes 1.0, which has one shape on all three bindings."""
 
-    methods: dict[Verb, str] = Dialect03Protobuf.methods | {
+    methods: ClassVar[dict[Verb, str]] = Dialect03Protobuf.methods | {
         "list": "ListTasks",
         "subscribe": "SubscribeToTask",
         "list_push": "ListTaskPushNotificationConfigs",
         "card": "GetExtendedAgentCard",
     }
+    grpc_service, rest_prefix, rest_card_path = "lf.a2a.v1.A2AService", "", "extendedAgentCard"
+    roles, message_tag = Dialect03Protobuf.roles, Dialect03Protobuf.message_tag
+    has_tenant = needs_push_config_id = safe_to_subscribe = True
 
     def headers(self, extensions: list[str]) -> dict[str, str]:
         return {"A2A-Version": "1.0"} | ({"A2A-Extensions": ",".join(extensions)} if extensions else {})
@@ -236,10 +247,6 @@ class Dialect10(Dialect):
         if options.push_url:
             configuration["taskPushNotificationConfig"] = {"url": options.push_url}
         return configuration
-
-    def message(self, draft: Draft) -> Json:
-        role, parts = "ROLE_AGENT" if draft.from_agent else "ROLE_USER", list(map(self.part, draft.parts))
-        return self._identified(draft, {"role": role, "parts": parts})
 
     def part(self, part: Part) -> Json:
         value = {"raw" if part.kind == "bytes" else part.kind: part.value}
@@ -258,6 +265,7 @@ class Dialect10(Dialect):
 
 _JSON_RPC = {"0.1": Dialect01("0.1"), "0.2": Dialect("0.2"), "0.3": Dialect("0.3"), "1.0": Dialect10("1.0")}
 _PROTOBUF = {"0.2": Dialect03Protobuf("0.2"), "0.3": Dialect03Protobuf("0.3"), "1.0": _JSON_RPC["1.0"]}
+AGENTHUB_DIALECT = _PROTOBUF["0.3"]
 
 
 def dialect_of(version: str, binding: str) -> Dialect:

@@ -26,6 +26,8 @@ _OPERATIONS: dict[str, Callable[[Context, AgentCache], Call]] = {
 
 
 class A2aNode:
+    """Opens the call for each operation, and holds the agent cache that the calls share."""
+
     def __init__(self) -> None:
         self._cache: AgentCache | None = None
 

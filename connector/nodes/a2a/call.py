@@ -1,4 +1,4 @@
-"""What every operation on an agent shares."""
+"""The base classes of the operations on an agent."""
 
 import time
 from collections.abc import Callable
@@ -16,26 +16,18 @@ from connector.net.urls import display_url
 from connector.nodes.base import Call, Context, Read
 
 
-def agent_of(context: Context, cache: AgentCache, binding: str | None = None) -> Agent:
-    options = context.parameters["additionalOptions"]
-    target = read_target(
-        context.parameters["agentUrl"],
-        options["protocolVersion"],
-        binding or options["binding"],
-        options["endpointUrl"],
-        options["tenant"],
-    )
-    return Agent(cache, target, Access(target.named, context.credential, options), options["extensions"])
-
-
 class AgentCall(Call):
+    """An operation on one agent."""
+
     def __init__(self, context: Context, cache: AgentCache, binding: str | None = None) -> None:
         super().__init__(context)
-        self.parameters = context.parameters
-        self.agent = agent_of(context, cache, binding)
+        self.parameters, options = context.parameters, self.options
+        chosen = options["protocolVersion"], binding or options["binding"], options["endpointUrl"], options["tenant"]
+        target = read_target(self.parameters["agentUrl"], *chosen)
+        self.agent = Agent(cache, target, Access(target.named, context.credential, options), options["extensions"])
 
     async def prepare(self) -> None:
-        if not self.agent.recall():
+        if not self.agent.connect_from_cache():
             await self.retry.read(self.agent.connect)
 
     async def ask(self, build: Callable[[Dialect], Request]) -> Json:
@@ -43,14 +35,13 @@ class AgentCall(Call):
         try:
             return await self.retry.read(lambda: self.agent.ask(build))
         except ConnectorError as error:
-            # Before 0.3, the SDKs call a method that they do not know an invalid request.
-            unknown = rpc_code_of(error) == INVALID_REQUEST and self.agent.endpoint.version in ("0.1", "0.2")
+            unknown = rpc_code_of(error) == INVALID_REQUEST and self.agent.dialect.calls_unknown_methods_invalid
             if not unknown and not says_unsupported(error):
                 raise
             problem = f"the agent does not offer {self.parameters['operation']}. {cause_of(error)}"
             raise invalid_all([("operation", problem)], error.hint, "unsupported") from None
 
-    def with_metadata(self, shaped: Json, agents_own: Json | None = None, recoveries: int = 0) -> Json:
+    def with_metadata(self, shaped: Json, agent_metadata: Json | None = None, recoveries: int = 0) -> Json:
         if self.options["includeMetadata"]:
             endpoint = self.agent.endpoint
             shaped["metadata"] = {
@@ -60,7 +51,7 @@ class AgentCall(Call):
                 "attempts": self.retry.attempts,
                 "recoveries": self.agent.fallbacks + recoveries,
                 "durationMs": round((time.monotonic() - self.retry.began) * 1000),
-                "agent": agents_own,
+                "agent": agent_metadata,
             }
         return shaped
 
@@ -72,4 +63,4 @@ class AgentCall(Call):
 
 
 class AgentRead(AgentCall, Read):
-    """An operation that leaves the agent the same however often it runs."""
+    """An operation on one agent that is safe to repeat."""

@@ -1,4 +1,4 @@
-"""`agent.getAgentCard`."""
+"""The operation `agent.getAgentCard`."""
 
 from connector.a2a.discovery.fetch import discover, fetch_card, no_card
 from connector.a2a.model import Json
@@ -11,6 +11,8 @@ from connector.nodes.a2a.call import AgentRead
 
 
 class GetCard(AgentRead):
+    """Fetches the public or extended card, and checks its signature if asked."""
+
     async def prepare(self) -> None:
         """The public card can be had even when no endpoint in it can be used."""
         if self.parameters["extended"] or self.options["includeMetadata"]:
@@ -25,7 +27,7 @@ class GetCard(AgentRead):
         return [self.item(card)]
 
     async def _public(self) -> Json:
-        """Never from the cache: whoever asks for a card wants today's."""
+        """Never from the cache: the user wants the current card."""
         agent = self.agent
         found = await discover(agent.cache.network, agent.target, agent.exchange.access)
         if found.card is None:
@@ -33,17 +35,17 @@ class GetCard(AgentRead):
         return found.card.json
 
     async def _extended(self) -> Json:
-        if self.agent.endpoint.version == "0.2" and (card := await self.retry.read(self._beside_the_endpoint)):
+        if self.agent.dialect.extended_card_path and (card := await self.retry.read(self._extended_by_get)):
             return card
         result = (await self.ask(lambda dialect: Request("card", {}))).get("result")
         if type(result) is not dict:
             raise invalid_reply("something that is not a card", result)
         return result
 
-    async def _beside_the_endpoint(self) -> Json | None:
+    async def _extended_by_get(self) -> Json | None:
         agent = self.agent
         folder = agent.endpoint.url.raw_path.rstrip("/").rpartition("/")[0]
-        url = at_path(agent.endpoint.url, folder + "/agent/authenticatedExtendedCard")
+        url = at_path(agent.endpoint.url, f"{folder}{agent.dialect.extended_card_path}")
         try:
             card = await fetch_card(agent.cache.network, url, agent.exchange.access)
         except Fault as fault:

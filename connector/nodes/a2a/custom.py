@@ -1,4 +1,4 @@
-"""`agent.customRequest`. The method may do anything, so it is sent like a message: at most once."""
+"""The operation `agent.customRequest`."""
 
 from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.endpoint import Endpoint
@@ -12,6 +12,8 @@ from connector.nodes.base import Context
 
 
 class CustomRequest(AgentCall):
+    """Calls any JSON-RPC method. It may do anything, so it is sent at most once."""
+
     def __init__(self, context: Context, cache: AgentCache) -> None:
         super().__init__(context, cache, binding="jsonrpc")
         if self.options["binding"] not in ("auto", "jsonrpc"):

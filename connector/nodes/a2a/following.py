@@ -1,6 +1,4 @@
-"""An operation that follows a task to the end of its turn, and gives its events and its answer."""
-
-from dataclasses import replace
+"""The base class of the operations that wait for a task."""
 
 from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.deltas import EventBuffer
@@ -16,6 +14,8 @@ from connector.nodes.base import Context
 
 
 class FollowingCall(AgentCall):
+    """Follows a task until it ends or asks a question, and gives its events and its answer."""
+
     def __init__(self, context: Context, cache: AgentCache) -> None:
         super().__init__(context, cache)
         self.follower: Follower | None = None
@@ -48,7 +48,7 @@ class FollowingCall(AgentCall):
         return await self.conclude(self.follower)
 
     async def conclude(self, follower: Follower) -> list[Item]:
-        """The items for the turn as it stands."""
+        """The items for the answer so far."""
         follower.close()
         assembly = follower.assembly
         if follower.buffer:
@@ -87,7 +87,7 @@ class FollowingCall(AgentCall):
     async def cancel(self) -> None:
         if task_id := await self.task_to_cancel():
             context_id = self.follower.assembly.context_id if self.follower else None
-            await self.agent.ask(lambda dialect: replace(dialect.task("cancel", task_id), context_id=context_id))
+            await self.agent.ask(lambda dialect: dialect.task("cancel", task_id, context_id=context_id))
 
     async def close(self) -> None:
         if self.follower:
@@ -97,5 +97,7 @@ class FollowingCall(AgentCall):
         if not self.follower:
             return error
         if error.code == "timeout" and (fault := self.follower.recovery.last_fault):
-            error = copy_error(error, cause=f"{cause_of(error)}. The last look at the task failed: {cause_of(fault)}")
+            error = copy_error(
+                error, cause=f"{cause_of(error)}. The last request for the task failed: {cause_of(fault)}"
+            )
         return with_progress(error, self.follower.assembly)

@@ -1,4 +1,4 @@
-"""A message to send, from the node's parameters. Pure."""
+"""Builds the message to send from the node's parameters. Pure."""
 
 from collections.abc import Mapping
 from functools import lru_cache

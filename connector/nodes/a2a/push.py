@@ -17,10 +17,10 @@ class _PushCall(AgentRead):
     def read(self, response: Json) -> list[PushConfig]:
         return read_push_configs(response.get("result"), self.parameters["taskId"])
 
-    async def meant(self) -> str | None:
+    async def config_id(self) -> str | None:
         """1.0 always needs a configuration's id, so the task's only one is looked up."""
         config_id: str | None = self.parameters["configId"]
-        if config_id or self.agent.endpoint.version != "1.0":
+        if config_id or not self.agent.dialect.needs_push_config_id:
             return config_id
         configs = await self.configs("list_push", None)
         if len(configs) > 1:
@@ -32,7 +32,7 @@ class _PushCall(AgentRead):
             raise ConnectorError("remote_error", "The task has no such push configuration", "Set one first.")
         return configs[0]
 
-    def shaped(self, config: PushConfig) -> Item:
+    def to_item(self, config: PushConfig) -> Item:
         return self.item({"taskId": config.task_id, "configId": config.id, "url": config.url})
 
 
@@ -43,7 +43,7 @@ class SetConfig(_PushCall):
         # With an id, a repeat replaces the configuration. The task's own is what the SDKs choose too.
         config = PushConfig(given["taskId"], given["configId"] or given["taskId"], given["pushUrl"], given["pushToken"])
         stored = self.read(await self.ask(lambda dialect: dialect.set_push(config)))
-        return [self.shaped(stored[0] if stored else config)]
+        return [self.to_item(stored[0] if stored else config)]
 
     def secrets(self) -> list[str]:
         return [*super().secrets(), self.parameters["pushToken"] or ""]
@@ -51,15 +51,15 @@ class SetConfig(_PushCall):
 
 class GetConfig(_PushCall):
     async def follow(self) -> list[Item]:
-        return [self.shaped(self.first(await self.configs("get_push", await self.meant())))]
+        return [self.to_item(self.first(await self.configs("get_push", await self.config_id())))]
 
 
 class GetConfigs(_PushCall):
     async def follow(self) -> list[Item]:
-        return list(map(self.shaped, await self.configs("list_push", None)))
+        return list(map(self.to_item, await self.configs("list_push", None)))
 
 
 class DeleteConfig(_PushCall):
     async def follow(self) -> list[Item]:
-        await self.configs("delete_push", await self.meant() or self.parameters["taskId"])
+        await self.configs("delete_push", await self.config_id() or self.parameters["taskId"])
         return [self.item({"deleted": True})]

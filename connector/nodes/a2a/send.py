@@ -1,4 +1,4 @@
-"""`agent.send` and `agent.sendSubscribe`."""
+"""The operations `agent.send` and `agent.sendSubscribe`."""
 
 import asyncio
 from contextlib import suppress
@@ -19,11 +19,13 @@ from connector.nodes.a2a.following import FollowingCall
 from connector.nodes.a2a.message import output_modes, read_draft
 from connector.nodes.base import Context, Handle
 
-_EARLIER_SECONDS = 10
+_PREVIOUS_TURN_SECONDS = 10
 _MAY_MEAN_FINISHED = (errors.UNSUPPORTED_OPERATION, errors.INVALID_PARAMS, errors.INVALID_REQUEST)
 
 
 class Send(FollowingCall):
+    """Sends a message, and follows its task to the answer."""
+
     def __init__(self, context: Context, cache: AgentCache) -> None:
         super().__init__(context, cache)
         options, custom = self.options, self.parameters["customParameters"]
@@ -44,25 +46,25 @@ class Send(FollowingCall):
         if background and card and card.push:
             sending.push_url = background.push_url
         if task_id := self._outgoing.draft.task_id:
-            await self._recall(task_id)
+            await self._fetch_previous_turn(task_id)
 
-    async def _recall(self, task_id: str) -> None:
+    async def _fetch_previous_turn(self, task_id: str) -> None:
         """Learns what the task held before this turn. The message goes out even if that fails."""
         try:
-            async with asyncio.timeout(min(_EARLIER_SECONDS, self.options["timeout"] / 1000 / 3)):
+            async with asyncio.timeout(min(_PREVIOUS_TURN_SECONDS, self.options["timeout"] / 1000 / 3)):
                 task, _ = await self.retry.read(lambda: self.agent.fetch(task_id))
         except (Fault, TimeoutError) as error:
             self._outgoing.task_is_new = rpc_code_of(error) == errors.TASK_NOT_FOUND
         else:
-            self._outgoing.continues(task, self.agent.endpoint.version)
+            self._outgoing.follow_up_on(task, self.agent.dialect)
 
     def _streams(self) -> bool:
         info = self.agent.info
         if info.refuses_streams or (info.card and not info.card.streaming):
             return False
         if self._wait_mode == "auto":
-            affordable = not self.context.background or self.context.background.may_stream
-            return affordable and info.card is not None and self.options["responseFormat"] != "full"
+            allowed = not self.context.background or self.context.background.may_stream
+            return allowed and info.card is not None and self.options["responseFormat"] != "full"
         return bool(self._wait_mode == "stream")
 
     async def start(self) -> None:
@@ -70,13 +72,13 @@ class Send(FollowingCall):
             self.agent, self._outgoing, streams=self._streams(), idle_seconds=self.options["idleTimeout"] / 1000
         )
         try:
-            self._take_over(await self.retry.write(delivery.attempt))
+            self._start_following(await self.retry.write(delivery.attempt))
         except AgentError as error:
             if not self.context.legacy:
                 raise
-            await self._as_the_older_node(error)
+            await self._as_the_legacy_node(error)
 
-    async def _as_the_older_node(self, error: AgentError) -> None:
+    async def _as_the_legacy_node(self, error: AgentError) -> None:
         """It made up task ids, which newer agents refuse, and gave an agent's error as an ordinary item."""
         if error.rpc_code == errors.TASK_NOT_FOUND and self._outgoing.draft.task_id:
             self._outgoing.draft.task_id = None
@@ -86,19 +88,19 @@ class Send(FollowingCall):
         else:
             self._error_item = error.response
 
-    def _take_over(self, delivered: Delivered) -> None:
+    def _start_following(self, delivered: Delivered) -> None:
         first = delivered.found or delivered.received[0][0]
-        version = self.agent.endpoint.version
-        task_id = first.task_id or (None if isinstance(first, Message) else self._outgoing.task_id(version))
+        dialect = self.agent.dialect
+        task_id = first.task_id or (None if isinstance(first, Message) else self._outgoing.task_id(dialect))
         if delivered.streamed and isinstance(first, Message) and self._outgoing.is_echoed_in(first):
             first.id = self._outgoing.draft.message_id  # whatever id the agent gave it, it is not the answer
-        follower = self._begin_turn(task_id, first.context_id or self._outgoing.context_id(version))
+        follower = self._new_follower(task_id, first.context_id or self._outgoing.context_id(dialect))
         self.agent.endpoint_fixed = True
         follower.recovery.count += delivered.found is not None
         if delivered.events:
             follower.attach(delivered.events, delivered.received, streamed=delivered.streamed)
 
-    def _begin_turn(self, task_id: str | None, context_id: str | None) -> Follower:
+    def _new_follower(self, task_id: str | None, context_id: str | None) -> Follower:
         assembly = Assembly(self.options["textSource"], self._outgoing.draft.message_id, self._outgoing.previous_turn)
         assembly.task_id, assembly.context_id = task_id, context_id
         return self.begin(assembly)
@@ -130,15 +132,15 @@ class Send(FollowingCall):
     async def resume(self, handle: Handle) -> None:
         self.retry.sent = True
         if "messageId" in handle:
-            self._outgoing = self._outgoing.as_it_was(handle)
+            self._outgoing = self._outgoing.restored(handle)
         if "taskId" in handle:
-            self._begin_turn(handle["taskId"], handle["contextId"])
-        elif "messageId" in handle and (delivered := await self._look_for_the_message(SEARCH_PAUSES)):
-            self._take_over(delivered)
+            self._new_follower(handle["taskId"], handle["contextId"])
+        elif "messageId" in handle and (delivered := await self._search(SEARCH_PAUSES)):
+            self._start_following(delivered)
         else:
             await super().resume(handle)
 
-    async def _look_for_the_message(self, pauses: tuple[float, ...]) -> Delivered | None:
+    async def _search(self, pauses: tuple[float, ...]) -> Delivered | None:
         with suppress(ConnectorError):
             if not self.agent.connected:
                 await self.retry.read(self.agent.connect)
@@ -148,16 +150,16 @@ class Send(FollowingCall):
 
     async def task_to_cancel(self) -> str | None:
         """A blocking send has not learnt its task's id."""
-        if not self.follower and self.sent and (delivered := await self._look_for_the_message((0,))):
-            self._take_over(delivered)
+        if not self.follower and self.sent and (delivered := await self._search((0,))):
+            self._start_following(delivered)
         return await super().task_to_cancel()
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         if self.follower or not self.agent.connected:
             return super().explain(error)
-        outgoing, version = self._outgoing, self.agent.endpoint.version
+        outgoing, dialect = self._outgoing, self.agent.dialect
         if outgoing.draft.task_id and not outgoing.previous_turn and rpc_code_of(error) in _MAY_MEAN_FINISHED:
             return copy_error(error, hint=f"The task may have ended. {NEW_TASK_HINT}")
         if not self.sent:
             return error
-        return copy_error(error, task_id=outgoing.task_id(version), context_id=outgoing.context_id(version))
+        return copy_error(error, task_id=outgoing.task_id(dialect), context_id=outgoing.context_id(dialect))

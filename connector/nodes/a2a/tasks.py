@@ -20,7 +20,7 @@ _PAGE_SIZE = 100
 
 
 class _TaskRead(AgentRead):
-    def shaped(self, task: Task, response: Json) -> Item:
+    def to_item(self, task: Task, response: Json) -> Item:
         assembly = Assembly(self.options["textSource"])
         assembly.apply(task)
         answer = answer_json(assembly, self.options["responseFormat"], response)
@@ -37,12 +37,12 @@ class _TaskRead(AgentRead):
 
 class Get(_TaskRead):
     async def follow(self) -> list[Item]:
-        return [self.shaped(*await self.fetch())]
+        return [self.to_item(*await self.fetch())]
 
 
 class Cancel(_TaskRead):
     async def follow(self) -> list[Item]:
-        if self.agent.endpoint.version in ("0.1", "0.2"):
+        if self.agent.dialect.cancels_ended_tasks:
             await self._refuse_if_ended()
         try:
             response = await self.ask(lambda dialect: dialect.task("cancel", self.parameters["taskId"]))
@@ -51,11 +51,11 @@ class Cancel(_TaskRead):
             if error.rpc_code == NOT_CANCELABLE and self.retry.attempts > 1:
                 task, response = await self.fetch()
                 if task.status.state == "canceled":
-                    return [self.shaped(task, response)]
+                    return [self.to_item(task, response)]
             raise
         if not response.get("result"):
-            return [self.shaped(*await self.fetch())]
-        return [self.shaped(self.agent.task_in(response["result"]), response)]
+            return [self.to_item(*await self.fetch())]
+        return [self.to_item(self.agent.task_in(response["result"]), response)]
 
     async def _refuse_if_ended(self) -> None:
         """Older agents turn a completed task into a canceled one, and its answer with it."""
@@ -75,7 +75,7 @@ class GetMany(_TaskRead):
             page = await self._page(token, min(limit or _PAGE_SIZE, _PAGE_SIZE))
             for listed in objects(page.get("tasks")):
                 task = self.agent.task_in(listed)
-                items[task.task_id or len(items)] = self.shaped(task, {"result": listed})
+                items[task.task_id or len(items)] = self.to_item(task, {"result": listed})
             self.context.network.limits.check_item_count(min(len(items), limit or len(items)))
             token = str(page.get("nextPageToken") or "")
             if not token or token in tokens_seen or (limit and len(items) >= limit):
@@ -103,11 +103,11 @@ class Wait(FollowingCall, Read):
     async def follow(self) -> list[Item]:
         assembly = Assembly(self.options["textSource"])
         assembly.task_id = self.parameters["taskId"]
-        await self.first_look(self.begin(assembly))
+        await self.first_fetch(self.begin(assembly))
         return await super().follow()
 
-    async def first_look(self, follower: Follower) -> None:
-        """Until the task has been seen, an agent that is down is an error, and not something to outlast."""
+    async def first_fetch(self, follower: Follower) -> None:
+        """Until the task has been seen, an agent that is down is an error. Later, we wait for it to come back."""
         task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
         try:
             follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, history_length)))
@@ -118,11 +118,11 @@ class Wait(FollowingCall, Read):
 
 
 class Subscribe(Wait):
-    async def first_look(self, follower: Follower) -> None:
-        """Before 1.0, subscribing can corrupt the stored answer, so the task is polled. So it is if this fails."""
-        await super().first_look(follower)
+    async def first_fetch(self, follower: Follower) -> None:
+        """Where subscribing is not safe, or fails, the task is polled."""
+        await super().first_fetch(follower)
         card, endpoint, task_id = self.agent.info.card, self.agent.endpoint, self.parameters["taskId"]
-        if endpoint.version == "1.0" and (not card or card.streaming) and not follower.assembly.turn_ended:
+        if endpoint.dialect.safe_to_subscribe and (not card or card.streaming) and not follower.assembly.turn_ended:
             with suppress(Fault):
                 events = await self.agent.exchange.open(endpoint, endpoint.dialect.task("subscribe", task_id))
                 follower.attach(events, [], streamed=True, subscription=True)

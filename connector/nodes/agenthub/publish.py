@@ -7,7 +7,7 @@ from typing import Any
 
 from connector.a2a.ids import new_id
 from connector.a2a.model import TURN_ENDED, Draft, Json, Part
-from connector.a2a.wire.writing import without_nulls
+from connector.a2a.wire.writing import AGENTHUB_DIALECT, without_nulls
 from connector.errors import invalid
 from connector.items import Item
 from connector.net.grpc.client import Method
@@ -68,7 +68,7 @@ class PublishMessage(Publish):
         self.draft.context_id = self.draft.context_id or new_id()
 
     def payload(self) -> Json:
-        return wire.DIALECT.message(self.draft)
+        return AGENTHUB_DIALECT.message(self.draft)
 
     async def follow(self) -> list[Item]:
         ids = {"messageId": self.draft.message_id, "contextId": self.draft.context_id, "taskId": self.draft.task_id}
@@ -92,7 +92,7 @@ class UpdateStatus(_TaskUpdate):
         given = self.parameters
         status: Json = {"state": wire.state_name(given["state"]), "timestamp": datetime.now(UTC).isoformat()}
         if self.parts:
-            status["message"] = wire.DIALECT.message(
+            status["message"] = AGENTHUB_DIALECT.message(
                 Draft(new_id(), self.parts, True, given["taskId"], given["sessionId"])
             )
         return self.about | {"status": status, "final": given["state"] in TURN_ENDED}
@@ -112,6 +112,6 @@ class AddArtifact(_TaskUpdate):
             raise invalid("message", "is empty, and there is no data or file either", "Give the artifact content.")
 
     def payload(self) -> Json:
-        given, parts = self.parameters, list(map(wire.DIALECT.part, self.parts))
+        given, parts = self.parameters, list(map(AGENTHUB_DIALECT.part, self.parts))
         artifact = without_nulls(artifactId=given["artifactId"] or new_id(), parts=parts, metadata=given["metadata"])
         return self.about | {"artifact": artifact, "append": given["append"], "lastChunk": given["lastChunk"]}

@@ -7,11 +7,10 @@ from a2a.compat.v0_3.a2a_v0_3_pb2 import TASK_STATE_SUBMITTED, TASK_STATE_WORKIN
 
 from connector.a2a.model import Json, Message, Task
 from connector.a2a.wire.reading import read_message, read_task, without_data_wrappers
-from connector.a2a.wire.writing import dialect_of, without_nulls
+from connector.a2a.wire.writing import without_nulls
 from connector.net.grpc.messages import to_json
 from connector.nodes.agenthub.schema import PRIORITIES
 
-DIALECT = dialect_of("0.3", "grpc")
 RUNNING_NUMBERS = (TASK_STATE_SUBMITTED, TASK_STATE_WORKING)
 PROBE = "a2a-connector.probe"
 """The event type of the messages that show a subscription to be live."""

@@ -37,7 +37,7 @@ async def test_a_healthy_agent(start, doctor, version):
         (None, "No card was found"),
     ],
 )
-async def test_a_fault_that_calls_get_round(start, doctor, dead_url, card, words):
+async def test_a_card_mistake_that_calls_survive_is_a_warning(start, doctor, dead_url, card, words):
     card = card and {
         key: value.format(port=dead_url.split(":")[-1]) if key == "url" else value for key, value in card.items()
     }

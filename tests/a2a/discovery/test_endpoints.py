@@ -7,8 +7,9 @@ import pytest
 from yarl import URL
 
 from connector.a2a.discovery.candidates import candidates
-from connector.a2a.discovery.card import read_card, version_of
+from connector.a2a.discovery.card import read_card
 from connector.a2a.discovery.target import Target
+from connector.a2a.wire.versions import version_of
 from tests.support.fake_agent import CARD, Error, Http, Stream
 from tests.support.payloads import task
 
@@ -29,14 +30,14 @@ DONE = task("completed", a="Hello")
         ("", "/.well-known/agent-card"),
     ],
 )
-async def test_where_a_card_may_be(start, call, given, card_at):
+async def test_a_card_is_found_at_each_usual_path(start, call, given, card_at):
     agent = (await start(card_at=card_at)).on("send", DONE)
     assert (await call(agent.url + given, "getAgentCard"))["name"] == "Fake"
     assert (await call(agent.url + given))["text"] == "Hello"
 
 
 @pytest.mark.parametrize("page", [Http(200, "<html>"), Http(200, '{"name": "x"}'), Http(401), Http(500), Http(200)])
-async def test_what_is_not_a_card_is_passed_over(start, call, page):
+async def test_a_page_that_is_not_a_card_is_skipped(start, call, page):
     agent = (await start(card_at="/.well-known/agent.json")).on("send", DONE)
     agent.pages[CARD] = page
     assert (await call(agent))["text"] == "Hello"
@@ -68,7 +69,7 @@ async def test_an_agent_that_knows_only_how_to_be_sent_a_message(start, call, ve
 
 @pytest.mark.parametrize("refusal", [-32601, -32009, -32600])
 @pytest.mark.parametrize("verb", ["send", "stream"])
-async def test_a_card_with_the_wrong_version_costs_one_detour(start, call, refusal, verb):
+async def test_a_card_with_the_wrong_version_costs_one_fallback(start, call, refusal, verb):
     agent = (await start(card={"protocolVersion": "1.0"})).on(verb, Stream(DONE))
     agent.unknown_method = Error(refusal)
     first, second = [(await call(agent, includeMetadata=True))["metadata"] for _ in range(2)]
@@ -157,7 +158,7 @@ async def test_an_agent_that_is_down(call, dead_url):
 
 
 @pytest.mark.parametrize("url", ["agent", "ftp://host/x", "http://", "http://a b/", "http://host:99999"])
-async def test_what_is_not_a_url(call, url):
+async def test_a_bad_url_is_refused(call, url):
     assert (await call.error(url)).details[0]["path"] == "agentUrl"
 
 

@@ -32,7 +32,7 @@ async def test_a_message_in_doubt_is_not_resent(agent, call, verb, reply):
     assert (error.code, error.retryable, len(agent.messages)) == ("outcome_unknown", False, 1)
 
 
-async def test_unless_the_caller_says_that_it_is_harmless(agent, call):
+async def test_retry_unsafe_resends_a_message_in_doubt(agent, call):
     assert (await call(agent.on("send", HANG_UP, DONE), retryUnsafe=True))["text"] == "Hello"
     assert agent.messages[0] == agent.messages[1]
 
@@ -90,7 +90,7 @@ async def test_a_refused_stream_becomes_a_send_and_that_is_remembered(agent, cal
         Http(400, '{"error": {"type": "invalid_request_error", "message": "The prompt is too long"}}'),
     ],
 )
-async def test_a_complaint_that_only_sounds_like_a_refusal(agent, call, complaint):
+async def test_an_error_text_that_sounds_like_a_refusal_causes_no_resend(agent, call, complaint):
     error = await call.error(agent.on("stream", complaint).on("send", DONE))
     assert (error.code, len(agent.messages)) == ("remote_error", 1)
 
@@ -101,7 +101,7 @@ async def test_an_agent_that_only_streams(start, call):
 
 
 @pytest.mark.parametrize("code", [-32004, -32601, -32009])
-async def test_a_refusal_after_the_first_event_is_no_refusal(agent, call, code):
+async def test_an_error_after_the_first_event_causes_no_resend(agent, call, code):
     agent.on("stream", Stream(task("working"), Error(code))).on("send", DONE)
     error = await call.error(agent)
     assert (error.code, error.task_id, len(agent.messages)) == ("remote_error", TASK_ID, 1)
@@ -141,12 +141,12 @@ async def test_on_0_1_a_lost_reply_is_found_by_our_own_task_id(start, call):
     assert (answer["text"], [answer["taskId"]]) == ("Hello", [sent["id"] for sent in agent.messages])
 
 
-async def test_on_0_1_so_is_one_to_a_new_task_that_the_caller_named(start, call):
+async def test_on_0_1_a_lost_reply_is_found_by_the_callers_task_id(start, call):
     agent = (await start("0.1")).on("send", HANG_UP).on("get", lambda _: DONE if agent.messages else Error(-32001))
     assert (await call(agent, taskId=TASK_ID))["text"] == "Hello"
 
 
-async def test_a_stream_that_never_says_anything(start, call):
+async def test_the_task_of_a_silent_stream_is_found(start, call):
     agent = (await start("0.1")).on("stream", Stream(end="hang"))
     agent.on("get", lambda params: DONE if agent.messages else Error(-32001))
     assert (await call(agent, idleTimeout=100))["text"] == "Hello"
