@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from connector.a2a.agent import Agent
 from connector.a2a.answer.assembly import Assembly
@@ -10,7 +10,6 @@ from connector.a2a.answer.deltas import EventBuffer
 from connector.a2a.answer.recovery import Recovery, Step
 from connector.a2a.exchange import Events, Received
 from connector.a2a.model import FAILED, Content, Json, Message, Status, StatusUpdate, Task
-from connector.a2a.wake import Wake
 from connector.a2a.wire.errors import AgentError
 from connector.errors import cause_of
 from connector.net.faults import Fault
@@ -29,7 +28,7 @@ class Follower:
         recovery: Recovery,
         buffer: EventBuffer | None,
         history_length: int | None,
-        wake: Wake | None,
+        wake: asyncio.Event | None,
         keeps_response: bool,
     ) -> None:
         self.assembly = assembly
@@ -118,7 +117,11 @@ class Follower:
 
     async def _hang_up_and_poll(self, pause: float, patience: float) -> None:
         self.close()
-        await (self._wake.sleep(pause) if self._wake else asyncio.sleep(pause))
+        wake = self._wake or asyncio.Event()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(pause):
+                await wake.wait()
+        wake.clear()
         try:
             async with self._agent.cache.poll_slots(self._agent.target) if self._wake else nullcontext():
                 self.take(*await self._fetch(patience))

@@ -1,4 +1,4 @@
-"""What `send` and `stream` give: views of an output item, with Python's names."""
+"""The results of `send` and `stream`: views of an output item, with Python's names."""
 
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -73,7 +73,7 @@ class Answer(_View):
 
     @property
     def metadata(self) -> dict[str, Any] | None:
-        """How the answer was got, with `include_metadata=True`."""
+        """The endpoint, attempts and duration of the call, with `include_metadata=True`."""
         return self.json.get("metadata")
 
 

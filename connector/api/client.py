@@ -1,4 +1,4 @@
-"""The Python API: a thin translation to the executor's jobs."""
+"""`Connector`, the Python API. Each method makes a job for the executor."""
 
 import asyncio
 import os
@@ -9,7 +9,7 @@ from connector.api.answer import Answer
 from connector.api.keywords import SendKeywords, StreamKeywords, agent_job
 from connector.api.stream import Stream
 from connector.core.executor import Executor
-from connector.core.jobs import DEFAULT_CONCURRENCY, Job
+from connector.core.jobs import DEFAULT_CONCURRENCY, Job, stopped_error
 from connector.errors import invalid
 from connector.items import Item, read_items
 from connector.limits import Limits
@@ -17,7 +17,7 @@ from connector.nodes.base import Emit
 
 
 class _OneLoopExecutor(Executor):
-    """Connections belong to the loop that opened them. In another, a call would fail with its message half sent."""
+    """An executor that refuses a second event loop, in which a call would fail with its message half sent."""
 
     _loop: asyncio.AbstractEventLoop | None = None
 
@@ -53,6 +53,7 @@ class Connector:
         deny: Iterable[str] = (),
         limits: Limits | None = None,
     ) -> None:
+        self._workflows: set[asyncio.Timeout] = set()
         self._executor = _OneLoopExecutor(credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
 
     async def send(self, agent_url: str, message: str | None = None, **keywords: Unpack[SendKeywords]) -> Answer:
@@ -101,9 +102,20 @@ class Connector:
         from connector.workflow import run_workflow
 
         self._executor.check_loop()
-        return await run_workflow(self._executor, workflow, items, credentials)
+        try:
+            async with asyncio.timeout(None) as until_closed:
+                self._workflows.add(until_closed)
+                return await run_workflow(self._executor, workflow, items, credentials)
+        except TimeoutError:
+            raise stopped_error(sent=True) from None
+        finally:
+            self._workflows.discard(until_closed)
 
     async def close(self) -> None:
+        """Frees the connections. Calls that are still running end with an error that has their task's id."""
+        while self._workflows:
+            self._workflows.pop().reschedule(0)
+            await asyncio.sleep(0)
         await self._executor.close()
 
     async def __aenter__(self) -> Self:

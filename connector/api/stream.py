@@ -11,7 +11,7 @@ from connector.items import Item
 
 
 class Stream:
-    """Sends its message when the `async with` block is entered, and frees everything when the block is left."""
+    """The events of one call. Entering `async with` sends the message, and leaving it frees everything."""
 
     def __init__(self, executor: Executor, job: Job) -> None:
         self._executor = executor

@@ -1,4 +1,4 @@
-"""The same API for code without `await`. A `Connector` does the work, on an event loop in a thread of its own."""
+"""`SyncConnector`, the API for code without `await`. It runs a `Connector` in a thread of its own."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class _Worker:
-    """One connector, and the thread that runs it in one process."""
+    """A `Connector` and the thread that runs its event loop."""
 
     def __init__(self, connector: Connector) -> None:
         self.connector = connector
@@ -39,7 +39,7 @@ class _Worker:
         try:
             return future.result()
         finally:
-            future.cancel()  # does something only after Ctrl-C, when the call must not go on unseen
+            future.cancel()  # does something only after Ctrl-C, when the call must stop
 
     def stop(self) -> None:
         if self.pid != os.getpid():  # the thread and the connections are the parent's
@@ -55,16 +55,7 @@ class _Worker:
     def _serve(self, loop: asyncio.AbstractEventLoop) -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
             loop.run_forever()
-            runner.run(self._wind_down())
-
-    async def _wind_down(self) -> None:
-        """Calls end before the connections do, since `cancel_on_abort` still needs those."""
-        calls = asyncio.all_tasks() - {asyncio.current_task()}
-        for call in calls:
-            if not call.cancelling():
-                call.cancel()
-        await asyncio.gather(*calls, return_exceptions=True)
-        await self.connector.close()
+            runner.run(self.connector.close())
 
 
 def _blocking(
@@ -124,7 +115,7 @@ class SyncConnector:
 
 
 class SyncStream:
-    """Sends its message when the `with` block is entered, and frees everything when the block is left."""
+    """The events of one call. Entering `with` sends the message, and leaving it frees everything."""
 
     def __init__(self, owner: SyncConnector, stream: Stream) -> None:
         self._owner = owner  # keeps the thread alive for as long as the stream

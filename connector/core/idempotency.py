@@ -10,13 +10,12 @@ import orjson
 from cachetools import TTLCache
 
 from connector.core.jobs import Outcome
+from connector.core.progress import Claim, Progress
 from connector.errors import ConnectorError, invalid
 from connector.limits import MEGABYTE
 from connector.nodes.base import Handle
 
 T = TypeVar("T")
-Attempt = Callable[[Handle | None], Coroutine[Any, Any, Outcome]]
-"""Runs an item; or, given the handle of an earlier run that may have been accepted, picks that up."""
 
 _KEEP_SECONDS = 24 * 3600
 _KEPT_ITEMS = 100_000
@@ -31,8 +30,41 @@ class Record:
     fingerprint: bytes
     size: int
     handles: dict[int, Handle] = field(default_factory=dict)
-    running: dict[int, asyncio.Task[Outcome]] = field(default_factory=dict)
+    running: dict[int, asyncio.Event] = field(default_factory=dict)
     users: int = 0
+
+
+class _Kept(Progress):
+    def __init__(self, record: Record, outcomes: TTLCache[tuple[Record, int], tuple[Outcome, int]]) -> None:
+        self._record = record
+        self._outcomes = outcomes
+        self._resumed: set[int] = set()
+
+    async def load(self, index: int) -> Outcome | Claim | None:
+        record = self._record
+        while running := record.running.get(index):
+            await running.wait()
+        record.running[index] = asyncio.Event()
+        if kept := self._outcomes.get((record, index)):
+            return kept[0]
+        if index not in record.handles:
+            return None
+        self._resumed.add(index)
+        return Claim(record.handles[index])
+
+    async def claim(self, index: int, claim: Claim) -> None:
+        self._record.handles[index] = claim.handle
+
+    async def finish(self, index: int, outcome: Outcome) -> None:
+        if outcome.sent:
+            self._record.handles[index] = outcome.handle or {}
+        else:
+            self._record.handles.pop(index, None)
+        if _is_settled(outcome, resumed=index in self._resumed) and (size := _size(outcome)) <= _KEPT_OUTCOME_BYTES:
+            self._outcomes[self._record, index] = outcome, size
+
+    def release(self, index: int) -> None:
+        self._record.running.pop(index).set()
 
 
 class Ledger:
@@ -46,7 +78,7 @@ class Ledger:
         )
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    async def keyed(self, key: str, request: Any, count: int, work: Callable[[Record], Coroutine[Any, Any, T]]) -> T:
+    async def keyed(self, key: str, request: Any, count: int, work: Callable[[Progress], Coroutine[Any, Any, T]]) -> T:
         """Runs `work` on the key's record, in a task that outlives the caller. The request has `count` items."""
         if len(key) > _LONGEST_KEY:
             raise invalid("Idempotency-Key", f"is longer than {_LONGEST_KEY} characters")
@@ -57,50 +89,35 @@ class Ledger:
             raise ConnectorError("conflict", cause, "Use a new key for a new request.")
         self._active[key] = record
         record.users += 1
-        task = self._spawn(work(record))
+        task = self._spawn(work(_Kept(record, self._outcomes)))
         task.add_done_callback(lambda _: self._release(key, record))
         return await asyncio.shield(task)
-
-    async def settle(self, record: Record, index: int, attempt: Attempt) -> Outcome:
-        """Joins the item's run, reuses its outcome, or makes an attempt."""
-        if kept := self._outcomes.get((record, index)):
-            return kept[0]
-        if index not in record.running:
-            record.running[index] = self._spawn(self._attempt(record, index, attempt))
-        return await asyncio.shield(record.running[index])
 
     async def once(self, key: str, request: Any, action: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """The same for a request that has no items of its own, such as a workflow's run."""
 
-        async def attempt(earlier: Handle | None) -> Outcome:
-            if earlier is not None:
-                cause = "A request with this Idempotency-Key has run, and its result is no longer kept"
-                return Outcome([], ConnectorError("outcome_unknown", cause, "Use a new key to run it again."))
+        async def attempt(progress: Progress) -> Outcome:
+            found = await progress.load(0)
             try:
-                return Outcome([{"json": await action()}], sent=True, handle={})
-            except ConnectorError as error:
-                return Outcome([], error, sent=not error.retryable, handle={})
+                if isinstance(found, Claim):
+                    cause = "A request with this Idempotency-Key has run, and its result is no longer kept"
+                    raise ConnectorError("outcome_unknown", cause, "Use a new key to run it again.")
+                if found is None:
+                    await progress.claim(0, Claim({}))
+                    try:
+                        found = Outcome([{"json": await action()}], sent=True)
+                    except ConnectorError as error:
+                        found = Outcome([], error, sent=not error.retryable)
+                    await progress.finish(0, found)
+                return found
+            finally:
+                progress.release(0)
 
-        outcome = await self.keyed(key, request, 1, lambda record: self.settle(record, 0, attempt))
+        outcome = await self.keyed(key, request, 1, attempt)
         if outcome.error:
             raise outcome.error
         result: T = outcome.items[0]["json"]
         return result
-
-    async def _attempt(self, record: Record, index: int, attempt: Attempt) -> Outcome:
-        earlier = record.handles.get(index)
-        record.handles.setdefault(index, {})  # stands if the attempt breaks off, so that nothing runs twice
-        try:
-            outcome = await attempt(earlier)
-        finally:
-            del record.running[index]
-        if outcome.sent:
-            record.handles[index] = outcome.handle or earlier or {}
-        elif earlier is None:
-            del record.handles[index]
-        if _is_settled(outcome, resumed=earlier is not None) and (size := _size(outcome)) <= _KEPT_OUTCOME_BYTES:
-            self._outcomes[record, index] = outcome, size
-        return outcome
 
     def _release(self, key: str, record: Record) -> None:
         record.users -= 1

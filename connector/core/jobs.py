@@ -1,30 +1,30 @@
-"""What the executor is asked to do, and what comes of each item."""
+"""A job for the executor, the outcome of each of its items, and the errors that an item can end with."""
 
-import asyncio
 import logging
 import traceback
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from connector.errors import ConnectorError, cause_of, copy_error
+from connector.errors import ConnectorError, cause_of, copy_error, error_json
 from connector.items import Item
 from connector.net.redaction import redact
-from connector.nodes.base import Call, Emit, Handle
+from connector.nodes.base import NO_TASK, Call, Emit, Handle, RemoteTask
 
 logger = logging.getLogger("connector")
 
 DEFAULT_CONCURRENCY = 8
-_CANCEL_SECONDS = 5
 
 
 @dataclass(slots=True)
 class Job:
+    """A request to run one operation of a node on a list of items."""
+
     node: str
     parameters: Mapping[str, Any] | list[Mapping[str, Any]]
     """As the caller gave them; a list has one for each item."""
     items: list[Item] = field(default_factory=lambda: [{"json": {}}])
-    """Already through `read_items`."""
+    """As `read_items` gives them."""
     credential: Any = None
     continue_on_fail: bool = False
     concurrency: int = DEFAULT_CONCURRENCY
@@ -42,34 +42,21 @@ class Job:
 
 @dataclass(slots=True)
 class Outcome:
-    """What came of one input item. A stream that failed can have both items and an error."""
+    """The result of one input item. A stream that failed can have both items and an error."""
 
     items: list[Item]
     error: ConnectorError | None = None
     sent: bool = False
     """Whether a message or another write may have been accepted."""
     handle: Handle | None = None
-    """Where to pick the call up again; only kept for a job with a key."""
-
-
-def run_workers(work: Callable[[], Awaitable[None]], count: int) -> Awaitable[None]:
-    """Runs that many copies, and raises the first exception as it is. A lone one needs no task of its own."""
-    return work() if count == 1 else _in_tasks(work, count)
-
-
-async def _in_tasks(work: Callable[[], Awaitable[None]], count: int) -> None:
-    workers = [asyncio.ensure_future(work()) for _ in range(count)]
-    try:
-        await asyncio.gather(*workers)
-    finally:
-        for worker in workers:
-            if not worker.cancelling():  # a second cancellation would cut its clean-up short
-                worker.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
+    """What a later run needs to resume the call. Like `task`, it is set only for a job with a `Progress`."""
+    task: RemoteTask = NO_TASK
+    canceled: bool = False
+    """Whether `ItemLoop.cancel` ended it. Then `task.state` says what became of the remote task."""
 
 
 def failure(call: Call, exception: Exception) -> ConnectorError:
-    """Any exception of a call as the contract's error: with what the call knows, truthful about retries, no secrets."""
+    """Turns any exception of a call into the caller's error: with ids and partial text, and without secrets."""
     if isinstance(exception, ConnectorError):
         error = exception
     elif isinstance(exception, TimeoutError):
@@ -77,22 +64,60 @@ def failure(call: Call, exception: Exception) -> ConnectorError:
         doubt = " The request may have arrived, so check on the remote side first." if call.sent else ""
         error = ConnectorError("timeout", cause, f"Raise the timeout option.{doubt}", retryable=True)
     else:
-        # The exception's own text may quote a message or a secret, so only its place is logged.
-        frames = "".join(traceback.format_tb(exception.__traceback__))
-        logger.error("Unexpected %s in a call\n%s", type(exception).__name__, frames)
+        log_bug(exception, "a call")
         cause = f"The connector failed with {type(exception).__name__}"
         error = ConnectorError("internal", cause, "This is a bug: please report it with the log.", retryable=True)
     error = call.explain(error)
     return _redacted(copy_error(error, retryable=error.retryable and not call.sent), call.secrets())
 
 
-async def cancel_quietly(call: Call) -> None:
-    """The call has already ended for its caller, so a failure to cancel has nobody to go to."""
-    try:
-        async with asyncio.timeout(_CANCEL_SECONDS):
-            await call.cancel()
-    except (ConnectorError, TimeoutError) as error:
-        logger.warning("Could not cancel a task: %s", getattr(error, "code", "timeout"))
+def log_bug(exception: Exception, place: str) -> None:
+    """Logs only where it was raised, since the exception's own text may quote a message or a secret."""
+    frames = "".join(traceback.format_tb(exception.__traceback__))
+    logger.error("Unexpected %s in %s\n%s", type(exception).__name__, place, frames)
+
+
+def canceled_error(task: RemoteTask = NO_TASK, *, sent: bool = False) -> ConnectorError:
+    if sent and not task.task_id:
+        cause = "The call was canceled after its request was sent, and no task is known that could be stopped"
+        hint = "It may still take effect: check on the remote side before you send it again."
+        return ConnectorError("outcome_unknown", cause, hint)
+    return ConnectorError("task_failed", "The call was canceled", "Make a new call to run it again.")
+
+
+def stopped_error(task: RemoteTask = NO_TASK, *, sent: bool = False) -> ConnectorError:
+    if not sent:
+        return ConnectorError("unreachable", "The connector was stopped before the call was made", "Call again.")
+    hint = "Check on the remote side before you send it again."
+    if task.task_id:
+        hint = "The task may still be running: pick it up with task.wait and this error's taskId."
+    return ConnectorError("outcome_unknown", "The connector was stopped while the call was running", hint)
+
+
+def gather(job: Job, outcomes: list[Outcome | None], *, with_items: bool = True) -> list[Item]:
+    """Gives a job's output items from its outcomes, or raises its first error."""
+    items: list[Item] = []
+    first_error = None
+    for index, outcome in enumerate(outcomes):
+        if outcome and with_items:
+            items += outcome.items
+        if outcome and outcome.error and job.continue_on_fail:
+            items.append(failed_item(outcome.error, index))
+        elif outcome and outcome.error:
+            first_error = first_error or item_error(outcome.error, index, len(job.items))
+    if first_error:
+        anything_sent = any(outcome and outcome.sent for outcome in outcomes)
+        raise copy_error(first_error, items=items, retryable=first_error.retryable and not anything_sent)
+    return items
+
+
+def failed_item(error: ConnectorError, index: int) -> Item:
+    return {"json": {"error": error_json(error)}, "pairedItem": {"item": index}}
+
+
+def item_error(error: ConnectorError, index: int, count: int) -> ConnectorError:
+    """The error with the item's number, if the job has several."""
+    return copy_error(error, cause=f"Item {index}: {cause_of(error)}") if count > 1 else error
 
 
 def _redacted(error: ConnectorError, secrets: Iterable[str]) -> ConnectorError:

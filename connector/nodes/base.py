@@ -1,13 +1,13 @@
-"""The seam between the executor and a node."""
+"""The interface between the executor and a node."""
 
 from __future__ import annotations
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from connector.a2a.wake import Wake
 from connector.errors import ConnectorError
 from connector.items import Item
 from connector.net.retry import Retry
@@ -17,43 +17,74 @@ if TYPE_CHECKING:
     from connector.net.http import Network
 
 Handle = dict[str, Any]
-"""JSON from which another process can pick a call up. It may hold the agent's URL, but no credential."""
+"""JSON from which another process can resume a call. It may hold the agent's URL, but no credential."""
 
 Emit = Callable[[list[Item]], Awaitable[None]]
 """Takes items that are ready early. While it waits, so does the stream that feeds it."""
 
 
+class RemoteTask(NamedTuple):
+    """What is known of the task that a call started on the remote side."""
+
+    task_id: str | None = None
+    context_id: str | None = None
+    state: str | None = None
+
+
+NO_TASK = RemoteTask()
+
+
+class Output:
+    """Takes one input item's output items, pairs them with that item, and passes them on or keeps them."""
+
+    __slots__ = ("_emit", "_paired", "keep", "kept")
+
+    def __init__(self, index: int, emit: Emit | None) -> None:
+        self._paired = {"item": index}
+        self._emit = emit
+        self.keep = emit is None
+        self.kept: list[Item] = []
+
+    async def __call__(self, items: list[Item]) -> None:
+        for item in items:
+            item["pairedItem"] = self._paired
+        if self.keep:
+            self.kept += items
+        if self._emit and items:
+            await self._emit(items)
+
+
 @dataclass(slots=True)
 class Background:
-    """What a call needs to know when no caller is waiting for it."""
+    """The settings of a call that runs in an execution, where no caller waits for it."""
 
     push_url: str | None = None
     """A webhook to register with an agent that supports push."""
-    wake: Wake = field(default_factory=Wake)
-    """Set it to make the call look at its task now."""
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set it to make the call fetch its task now."""
     may_stream: bool = True
     """False when so many calls are waiting that this one should not hold a connection open."""
 
 
 @dataclass(slots=True)
 class Context:
-    """One item's share of a job."""
+    """The inputs of one item's call."""
 
     parameters: dict[str, Any]
     """Resolved: checked, coerced and with every default, `resource`, `operation` and `additionalOptions` included."""
     item: Item
     credential: Credential | None
     network: Network
-    emit: Emit
+    emit: Output
     watch: Emit | None = None
     """Sees a stream's events, whatever the stream mode makes of them."""
     background: Background | None = None
     legacy: bool = False
-    """The parameters come from a workflow saved with the older n8n node."""
+    """The parameters come from a workflow saved with the legacy n8n node."""
 
 
 class Call(ABC):
-    """One operation on one item, in three phases, so that retries, idempotency keys and crash recovery share a seam.
+    """One operation on one item. Its three phases (prepare, start, follow) let the item loop store progress between.
 
     The constructor does no I/O, and raises `invalid_parameters` for what the schema cannot check.
     """
@@ -73,7 +104,7 @@ class Call(ABC):
 
     @abstractmethod
     async def start(self) -> None:
-        """Runs at most once, and returns as soon as the remote task's id is known or the outcome is in hand."""
+        """Runs at most once, and returns as soon as the remote task's id is known or the outcome has arrived."""
 
     @abstractmethod
     async def follow(self) -> list[Item]:
@@ -81,7 +112,7 @@ class Call(ABC):
 
     @property
     def finished(self) -> bool:
-        """After `start`: whether the outcome is in hand, so that `follow` has nothing to wait for."""
+        """After `start`: whether the outcome has arrived, so that `follow` has nothing to wait for."""
         return True
 
     def handle(self) -> Handle:
@@ -97,14 +128,18 @@ class Call(ABC):
             "Check on the remote side before you send it again.",
         )
 
-    async def cancel(self) -> None:  # noqa: B027
-        """Asks the remote side to stop the task, if there is one."""
+    def task(self) -> RemoteTask:
+        return NO_TASK
+
+    async def cancel(self) -> str | None:
+        """Asks the remote side to stop the task, if there is one. Gives the state that it reports."""
+        return None
 
     async def close(self) -> None:  # noqa: B027
         """Frees what the call holds open. It runs last, however the call ended."""
 
     def explain(self, error: ConnectorError) -> ConnectorError:
-        """The error with what this call knows: ids, state and text so far."""
+        """Adds what this call knows to the error: ids, state and text so far."""
         return error
 
     def secrets(self) -> list[str]:

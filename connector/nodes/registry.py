@@ -9,6 +9,8 @@ from node_schema import BUILTIN, DescriptionError, NodeSchema, load_builtin, loa
 
 
 class Registry:
+    """Finds a node's description by name, and makes its calls."""
+
     def __init__(self, directory: str | os.PathLike[str] | None = None) -> None:
         try:
             self._custom = {schema.name: schema for schema in load_directory(Path(directory))} if directory else {}

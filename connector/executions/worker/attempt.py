@@ -8,8 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from connector.a2a.wake import Wake
-from connector.core.jobs import cancel_quietly
+from connector.core.item_run import _cancel_task
 from connector.errors import ConnectorError
 from connector.executions import stored
 from connector.executions.stored import CLAIM, Json
@@ -40,7 +39,7 @@ class CanceledError(Exception):
 class Attempt:
     """A cancellation is its deadline, brought forward."""
 
-    def __init__(self, call: Call, index: int, journal: Journal, gate: Gate, wake: Wake) -> None:
+    def __init__(self, call: Call, index: int, journal: Journal, gate: Gate, wake: asyncio.Event) -> None:
         self.wake = wake
         self.unrecorded = False
         """Whether another worker could not go on from what is stored. A shutdown waits for that, until `release`."""
@@ -82,7 +81,7 @@ class Attempt:
                 return await (self._follow_and_record() if self.unrecorded else call.follow())
         except TimeoutError:
             if self._canceled or call.options.get("cancelOnAbort"):
-                await cancel_quietly(call)
+                await _cancel_task(call)
             if call.sent and not self._note_task() and self._canceled:
                 raise _canceled_too_late() from None
             if self._canceled:

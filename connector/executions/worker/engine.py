@@ -20,7 +20,6 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
 from connector.errors import ConnectorError
-from connector.executions.worker.hop import Hop
 from connector.store.database import SCHEMA, Database
 
 T = TypeVar("T")
@@ -155,8 +154,7 @@ def _options(name: str, workflow_id: str) -> EnqueueOptions:
 
 def _register(work: Work, loop: asyncio.AbstractEventLoop) -> None:
     def on_our_loop(action: Coroutine[Any, Any, T]) -> Awaitable[T]:
-        hop: Hop[T] = Hop(loop)
-        return hop.run(action)
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(action, loop))
 
     @DBOS.step(name="run")
     async def run(execution_id: str) -> str | None:

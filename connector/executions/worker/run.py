@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from connector.core.executor import Executor, gather
-from connector.core.jobs import Job, Outcome, failure, run_workers
+from connector.core.executor import Executor
+from connector.core.jobs import Job, Outcome, failure, gather
+from connector.core.loop import _in_tasks
 from connector.errors import ConnectorError, copy_error
 from connector.executions import stored
 from connector.executions.stored import OUTCOME, Json
@@ -75,7 +76,7 @@ class Run:
                 if wanted and outcomes[index] is None:
                     outcomes[index] = await self._settle(job, index, call, journal)
 
-        await run_workers(work, min(job.concurrency, len(calls)))
+        await _in_tasks(work, min(job.concurrency, len(calls)))
         return outcomes
 
     async def _settle(self, job: Job, index: int, call: Call | ConnectorError, journal: Journal) -> Outcome | None:
@@ -106,8 +107,8 @@ class Run:
         finally:
             del self._active[index]
             await call.close()
-        if self._executor.observer:
-            self._executor.observer(job.node, call.context.parameters, error, time.monotonic() - began)
+        if self._executor.shared.observer:
+            self._executor.shared.observer(job.node, call.context.parameters, error, time.monotonic() - began)
         return Outcome(self._items.pop(index, []), error, call.sent)
 
 

@@ -10,7 +10,7 @@ from connector.a2a.model import TERMINAL, Json
 from connector.errors import ConnectorError, cause_of, copy_error
 from connector.items import Item
 from connector.nodes.a2a.call import AgentCall
-from connector.nodes.base import Context
+from connector.nodes.base import NO_TASK, Context, RemoteTask
 
 
 class FollowingCall(AgentCall):
@@ -84,10 +84,17 @@ class FollowingCall(AgentCall):
         assembly = self.follower and self.follower.assembly
         return assembly.task_id if assembly and assembly.state not in TERMINAL else None
 
-    async def cancel(self) -> None:
-        if task_id := await self.task_to_cancel():
-            context_id = self.follower.assembly.context_id if self.follower else None
-            await self.agent.ask(lambda dialect: dialect.task("cancel", task_id, context_id=context_id))
+    def task(self) -> RemoteTask:
+        assembly = self.follower and self.follower.assembly
+        return RemoteTask(assembly.task_id, assembly.context_id, assembly.state) if assembly else NO_TASK
+
+    async def cancel(self) -> str | None:
+        if not (task_id := await self.task_to_cancel()):
+            return None
+        context_id = self.task().context_id
+        reply = await self.agent.ask(lambda dialect: dialect.task("cancel", task_id, context_id=context_id))
+        task = self.agent.task_in(reply["result"]) if reply.get("result") else (await self.agent.fetch(task_id))[0]
+        return task.status.state
 
     async def close(self) -> None:
         if self.follower:

@@ -17,7 +17,7 @@ from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.a2a.following import FollowingCall
 from connector.nodes.a2a.message import output_modes, read_draft
-from connector.nodes.base import Context, Handle
+from connector.nodes.base import Context, Handle, RemoteTask
 
 _PREVIOUS_TURN_SECONDS = 10
 _MAY_MEAN_FINISHED = (errors.UNSUPPORTED_OPERATION, errors.INVALID_PARAMS, errors.INVALID_REQUEST)
@@ -153,6 +153,12 @@ class Send(FollowingCall):
         if not self.follower and self.sent and (delivered := await self._search((0,))):
             self._start_following(delivered)
         return await super().task_to_cancel()
+
+    def task(self) -> RemoteTask:
+        if self.follower or not (self.sent and self.agent.connected):
+            return super().task()
+        dialect = self.agent.endpoint.dialect
+        return RemoteTask(self._outgoing.task_id(dialect), self._outgoing.context_id(dialect))
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         if self.follower or not self.agent.connected:

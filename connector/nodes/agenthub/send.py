@@ -21,7 +21,7 @@ from connector.nodes.agenthub.broker import Broker, status_of
 from connector.nodes.agenthub.completion import Completion
 from connector.nodes.agenthub.publish import PublishMessage
 from connector.nodes.agenthub.subscription import Subscription, Subscriptions
-from connector.nodes.base import Context, Handle
+from connector.nodes.base import NO_TASK, Context, Handle, RemoteTask
 
 _MISSES_UNTIL_LOST = 3
 
@@ -80,6 +80,9 @@ class _Send(PublishMessage):
 
     def timeout_hint(self) -> str:
         return "Check that a worker listens as toAgentId and knows the taskType, and that createTask suits it."
+
+    def task(self) -> RemoteTask:
+        return RemoteTask(self.draft.task_id, self.draft.context_id) if self.sent else NO_TASK
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         if not self.sent:
@@ -239,9 +242,13 @@ class SendTask(_Send):
         if not self._published:
             await super().resume(handle)
 
-    async def cancel(self) -> None:
-        if self.sent and self._completion.assembly.state not in TERMINAL:
-            await self.broker.task(self._task_id, schema.CANCEL_TASK)
+    def task(self) -> RemoteTask:
+        return super().task()._replace(state=self._completion.assembly.state)
+
+    async def cancel(self) -> str | None:
+        if not self.sent or self._completion.assembly.state in TERMINAL:
+            return None
+        return wire.as_task(await self.broker.task(self._task_id, schema.CANCEL_TASK)).status.state
 
     def timeout_hint(self) -> str:
         if self._completion.assembly.state in (None, "submitted"):

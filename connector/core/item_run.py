@@ -1,0 +1,185 @@
+"""Runs one item's call: prepare, claim, send at most once, and follow to the end."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+
+from connector.core.jobs import Outcome, canceled_error, failure, stopped_error
+from connector.core.progress import Claim, Progress
+from connector.errors import ConnectorError, copy_error
+from connector.items import Item
+from connector.memory import MemoryBudget
+from connector.nodes.base import Call, RemoteTask
+
+logger = logging.getLogger("connector")
+
+_CANCEL_SECONDS = 5
+_CANCEL_GRACE_SECONDS = 5
+"""How long a cancellation waits for the task's id, without which the task cannot be canceled."""
+_MEMORY_WAIT_SECONDS = 30
+_WATCH_SECONDS = 0.2
+
+
+class ItemRun:
+    """One running call under its timeout. Cancelling or interrupting it moves that timeout to now."""
+
+    __slots__ = (
+        "_awaits_task",
+        "_claim",
+        "_index",
+        "_memory",
+        "_progress",
+        "_timeout",
+        "call",
+        "canceled",
+        "interrupted",
+    )
+
+    def __init__(
+        self, index: int, call: Call, memory: MemoryBudget, progress: Progress | None, claim: Claim | None
+    ) -> None:
+        self.call = call
+        self.canceled = self.interrupted = False
+        self._index = index
+        self._memory = memory
+        self._progress = progress
+        self._claim = claim
+        self._timeout: asyncio.Timeout | None = None
+        self._awaits_task = claim is not None
+        """Whether a message may be on its way whose task is not known yet."""
+
+    def cancel(self) -> None:
+        if not self.canceled:
+            self.canceled = True
+            self._end_early()
+
+    def interrupt(self) -> None:
+        self.interrupted = True
+        self._end_early()
+
+    def _end_early(self) -> None:
+        if (self.canceled or self.interrupted) and self._timeout and not self._timeout.expired():
+            grace = _CANCEL_GRACE_SECONDS if self._awaits_task and not self.interrupted else 0
+            self._timeout.reschedule(asyncio.get_running_loop().time() + grace)
+
+    async def outcome(self) -> Outcome:
+        call, output = self.call, self.call.context.emit
+        output.keep |= self._progress is not None
+        outcome = Outcome(output.kept)
+        try:
+            with self._memory.call():
+                items = await self._items()
+        except (asyncio.CancelledError, ConnectionError):  # only `emit` raises the second: the caller has left
+            if call.options.get("cancelOnAbort") and not self._progress:
+                await _cancel_task(call)
+            raise
+        except TimeoutError as timeout:
+            await self._timed_out(outcome, timeout)
+        except Exception as exception:
+            outcome.error = failure(call, exception)
+        finally:
+            await call.close()
+        if outcome.error is None:
+            await output(items)
+        outcome.sent = call.sent
+        if self._progress and self._claim:
+            known = self._updated(self._claim)
+            outcome.handle = known.handle if call.sent else None
+            outcome.task = outcome.task if outcome.task.task_id else known.task
+        return outcome
+
+    async def _timed_out(self, outcome: Outcome, timeout: TimeoutError) -> None:
+        call = self.call
+        resumes_later = self.interrupted and self._progress
+        aborts = self.canceled or (call.options.get("cancelOnAbort") and not resumes_later)
+        task = outcome.task = await _cancel_task(call) if aborts else call.task()
+        if self.canceled:
+            outcome.canceled = True
+            outcome.error = copy_error(failure(call, canceled_error(task, sent=call.sent)), state=task.state)
+        else:
+            outcome.error = failure(call, stopped_error(task, sent=call.sent) if self.interrupted else timeout)
+
+    async def _items(self) -> list[Item]:
+        call, progress, claim = self.call, self._progress, self._claim
+        allowed = call.options["timeout"] / 1000
+        left = progress.time_left(claim, allowed) if progress and claim else allowed
+        call.retry.began = time.monotonic() + left - allowed
+        call.retry.sent = claim is not None
+        try:
+            async with asyncio.timeout(left) as self._timeout:
+                self._end_early()
+                await (call.resume(claim.handle) if claim else self._send(self._timeout))
+                if progress and not call.finished:
+                    await self._record(progress)
+                    if self._awaits_task:
+                        return await self._follow_until_recorded(progress)
+                return await call.follow()
+        finally:
+            self._timeout = None
+
+    async def _send(self, timeout: asyncio.Timeout) -> None:
+        call, progress = self.call, self._progress
+        await call.prepare()
+        if progress or self._memory.spent:
+            await self._wait_to_send(timeout)
+        if progress:
+            self._claim = Claim(call.handle(), time.time() - (time.monotonic() - call.retry.began), call.task())
+            await progress.claim(self._index, self._claim)
+        if self.canceled or self.interrupted:
+            raise TimeoutError
+        self._awaits_task = True
+        await call.start()
+
+    async def _wait_to_send(self, timeout: asyncio.Timeout) -> None:
+        """Waits for memory and for the item's turn, with the timeout paused."""
+        call, deadline, paused = self.call, timeout.when() or 0, time.monotonic()
+        timeout.reschedule(None)
+        self._end_early()
+        seconds = None if call.context.background else min(_MEMORY_WAIT_SECONDS, call.options["timeout"] / 1000)
+        await self._memory.account().wait_for_room(seconds)
+        if self._progress:
+            await self._progress.wait_to_send(self._index, call)
+        waited = time.monotonic() - paused
+        call.retry.began += waited
+        timeout.reschedule(deadline + waited)
+        self._end_early()
+
+    def _updated(self, claim: Claim) -> Claim:
+        """A resumed call that failed early may know less than its claim does."""
+        task = self.call.task()
+        if claim.task.task_id and not task.task_id:
+            return claim
+        return Claim(self.call.handle() or claim.handle, claim.began, task)
+
+    async def _record(self, progress: Progress) -> None:
+        assert self._claim
+        self._claim = self._updated(self._claim)
+        await progress.record(self._index, self._claim)
+        if self._claim.task.task_id or not self.call.sent:
+            self._awaits_task = False
+            self._end_early()
+
+    async def _follow_until_recorded(self, progress: Progress) -> list[Item]:
+        """A stream may begin with a message, and name its task only later."""
+        following = asyncio.ensure_future(self.call.follow())
+        try:
+            while self._awaits_task and not (await asyncio.wait([following], timeout=_WATCH_SECONDS))[0]:
+                if not self.call.finished and self.call.task().task_id:
+                    await self._record(progress)
+            return await following
+        finally:
+            following.cancel()
+            await asyncio.gather(following, return_exceptions=True)
+
+
+async def _cancel_task(call: Call) -> RemoteTask:
+    """Gives the task with the state that the remote side reported. If that failed, with the last state seen."""
+    state = None
+    try:
+        async with asyncio.timeout(_CANCEL_SECONDS):
+            state = await call.cancel()
+    except (ConnectorError, TimeoutError) as error:
+        logger.warning("Could not cancel a task: %s", getattr(error, "code", "timeout"))
+    return call.task()._replace(state=state) if state else call.task()

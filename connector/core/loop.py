@@ -1,0 +1,179 @@
+"""The one item loop. Direct calls, keyed calls, executions and workflows all run their items through it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from connector.capacity import HostSlots, host_of
+from connector.core.item_run import ItemRun
+from connector.core.jobs import Job, Outcome, canceled_error, failed_item, stopped_error
+from connector.core.progress import Claim, Progress
+from connector.errors import ConnectorError, copy_error
+from connector.memory import MemoryBudget
+from connector.nodes.base import Call, Emit
+
+Observer = Callable[[str, Mapping[str, Any], ConnectorError | None, float], None]
+"""Is called for each finished call, with its node, resolved parameters, error and seconds."""
+Deliver = Callable[[int, Outcome], Awaitable[None]]
+"""Takes an item's index and outcome. While it waits, the worker that ran the item starts no other."""
+
+_ITEMS_BETWEEN_PAUSES = 32
+
+
+@dataclass(slots=True)
+class Shared:
+    """What all item loops of one executor share."""
+
+    memory: MemoryBudget
+    slots: HostSlots
+    """The limit on direct calls. Executions have a limit of their own."""
+    observer: Observer | None
+    in_flight: int = 0
+
+
+class ItemLoop:
+    """Runs one job's calls, `concurrency` at a time. With `progress`, it goes on from where an earlier run ended."""
+
+    __slots__ = ("_canceled", "_emit", "_interrupted", "_job", "_progress", "_shared", "running", "stopped")
+
+    def __init__(self, shared: Shared, job: Job, progress: Progress | None = None, emit: Emit | None = None) -> None:
+        self.running: dict[int, ItemRun] = {}
+        self.stopped = False
+        """Whether no new item is started. Those that run go on: their messages are sent, so we want the answers."""
+        self._shared = shared
+        self._job = job
+        self._progress = progress
+        self._emit = emit
+        self._canceled = self._interrupted = False
+
+    def cancel(self) -> None:
+        """Starts no new item, and cancels the running ones and their remote tasks."""
+        self.stopped = self._canceled = True
+        for run in self.running.values():
+            run.cancel()
+
+    def interrupt(self) -> None:
+        """Starts no new item, and ends the running ones with an error. Their remote tasks go on."""
+        self.stopped = self._interrupted = True
+        for run in self.running.values():
+            run.interrupt()
+
+    async def outcomes(self, calls: list[Call | ConnectorError]) -> list[Outcome | None]:
+        """Runs the calls and collects their outcomes. None is for an item that was skipped because another failed."""
+        outcomes: list[Outcome | None] = [None] * len(calls)
+
+        async def collect(index: int, outcome: Outcome) -> None:
+            outcomes[index] = outcome
+            account.keep(outcome.items)
+            if outcome.error and self._emit and self._job.continue_on_fail:
+                await self._emit([failed_item(outcome.error, index)])
+
+        with self._shared.memory.account() as account:
+            await self.run(take_each(calls), collect, len(calls))
+            if self._canceled or self._interrupted:
+                for index in [index for index, outcome in enumerate(outcomes) if outcome is None]:
+                    error = canceled_error() if self._canceled else stopped_error()
+                    await collect(index, Outcome([], error, canceled=self._canceled))
+        return outcomes
+
+    async def run(
+        self, calls: Iterable[tuple[int, Call | ConnectorError]], deliver: Deliver | None, count: int | None = None
+    ) -> None:
+        """Takes each call, with its index, only when a worker is free, and keeps nothing of it afterwards."""
+        waiting, progress = iter(calls), self._progress
+
+        async def work() -> None:
+            for index, call in waiting:
+                if self.stopped and (progress is None or index > progress.last_claimed):
+                    return
+                outcome = await (self._stored(index, call, progress) if progress else self._attempt(index, call, None))
+                if outcome and deliver:
+                    await deliver(index, outcome)
+                del call, outcome
+                if pause_is_due(index):
+                    await asyncio.sleep(0)
+
+        workers = self._job.concurrency if count is None else min(self._job.concurrency, count)
+        await (work() if workers == 1 else _in_tasks(work, workers))
+
+    async def _stored(self, index: int, call: Call | ConnectorError, progress: Progress) -> Outcome | None:
+        found = await progress.load(index)
+        try:
+            if isinstance(found, Outcome):
+                self._stop_on_error(found)
+                if self._emit and found.items:
+                    await self._emit(found.items)
+                return found
+            if self.stopped and found is None:
+                return None
+            outcome = await self._attempt(index, call, found)
+            await progress.finish(index, outcome)
+            return outcome
+        finally:
+            progress.release(index)
+
+    async def _attempt(self, index: int, call: Call | ConnectorError, claim: Claim | None) -> Outcome:
+        shared, began = self._shared, time.monotonic()
+        if isinstance(call, ConnectorError):
+            return self._stop_on_error(_not_run(call, claim))
+        host = host_of(str(call.context.parameters.get("agentUrl", "")))
+        is_direct = call.context.background is None
+        if is_direct and not shared.slots.try_acquire(host):
+            outcome = _not_run(_overloaded(shared.slots.total), claim)
+        else:
+            run = self.running[index] = ItemRun(index, call, shared.memory, self._progress, claim)
+            run.canceled, run.interrupted = self._canceled, self._interrupted
+            shared.in_flight += 1
+            try:
+                outcome = await run.outcome()
+            finally:
+                shared.in_flight -= 1
+                del self.running[index]
+                if is_direct:
+                    shared.slots.release(host)
+        if shared.observer and not outcome.canceled:
+            shared.observer(self._job.node, call.context.parameters, outcome.error, time.monotonic() - began)
+        return self._stop_on_error(outcome)
+
+    def _stop_on_error(self, outcome: Outcome) -> Outcome:
+        if outcome.error and not self._job.continue_on_fail:
+            self.stopped = True
+        return outcome
+
+
+def take_each(calls: list[Call | ConnectorError]) -> Iterator[tuple[int, Call | ConnectorError]]:
+    """Numbers the calls and empties the list as it goes, since a finished call still holds its answer."""
+    calls.reverse()
+    return ((index, calls.pop()) for index in range(len(calls)))
+
+
+def pause_is_due(index: int) -> bool:
+    """Items that need no I/O, such as invalid ones, would otherwise hold up all other calls."""
+    return index % _ITEMS_BETWEEN_PAUSES == _ITEMS_BETWEEN_PAUSES - 1
+
+
+def _not_run(error: ConnectorError, claim: Claim | None) -> Outcome:
+    if claim is None:
+        return Outcome([], error)
+    return Outcome([], copy_error(error, retryable=False), sent=True, handle=claim.handle, task=claim.task)
+
+
+def _overloaded(limit: int) -> ConnectorError:
+    cause = f"{limit} calls are already in flight"
+    return ConnectorError("overloaded", cause, "Try again shortly, or raise --max-calls.")
+
+
+async def _in_tasks(work: Callable[[], Awaitable[None]], count: int) -> None:
+    """Runs that many copies. Unlike a TaskGroup, it raises the first exception as it is."""
+    workers = [asyncio.ensure_future(work()) for _ in range(count)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for worker in workers:
+            if not worker.cancelling():  # a second cancellation would cut its clean-up short
+                worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
