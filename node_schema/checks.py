@@ -169,8 +169,12 @@ def _options_problems(declared: Json, path: str) -> Iterator[Problem]:
             yield f"{path}.options[{index}].name", f"every node already has {member['name']}"
 
 
+_REPLACEABLE = ("aws", "google", "azure")
+"""Built-in credential types whose name a node may use for a type of its own."""
+
+
 def _credential_problems(description: Json) -> Iterator[Problem]:
-    known = list(shared("credentials"))
+    known = [name for name in shared("credentials") if name not in _REPLACEABLE]
     used = [one["name"] for one in description.get("credentials", [])]
     for index, declared in enumerate(description.get("credentialTypes", [])):
         path, fields = f"credentialTypes[{index}]", declared["properties"]
@@ -182,8 +186,12 @@ def _credential_problems(description: Json) -> Iterator[Problem]:
             yield f"{path}.properties", "type and origins are kept for the credential itself"
         yield from _form_problems(fields, f"{path}.properties", fields)
         known.append(declared["name"])
+    known += [name for name in _REPLACEABLE if name not in known]
     selectors = [one for one in description["properties"] if one["name"] in SELECTORS]
     for index, use in enumerate(description.get("credentials", [])):
         if use["name"] not in known:
-            yield f"credentials[{index}].name", f"must be one of {', '.join(known)}, or declared in credentialTypes"
+            yield (
+                f"credentials[{index}].name",
+                f"must be one of {', '.join(known)}, or declared in credentialTypes",
+            )
         yield from _rule_problems(use, f"credentials[{index}]", selectors, selectors)

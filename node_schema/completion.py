@@ -41,6 +41,14 @@ def _with_shared_options(properties: list[Json], names: tuple[str, ...]) -> list
     return [*(one for one in properties if one is not collection), {**collection, "options": options}]
 
 
+def builtin_fields(credential_type: Json) -> set[str]:
+    """The fields of a completed type that have their built-in meaning, and `type` if the type itself is built in."""
+    name, properties = credential_type["name"], credential_type["properties"]
+    if name in shared("credentials") and credential_type == _with_tls_fields(shared("credentials")[name]):
+        return {"type", *(one["name"] for one in properties)}
+    return {one["name"] for one in properties if one in shared("credentials")["tls"]["properties"]}
+
+
 def _with_tls_fields(declared: Json) -> Json:
     own = {one["name"] for one in declared["properties"]}
     added = [one for one in shared("credentials")["tls"]["properties"] if one["name"] not in own]

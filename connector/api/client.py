@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
 from connector.api.answer import Answer
@@ -75,7 +75,7 @@ class Connector:
         parameters: Mapping[str, Any] | list[Mapping[str, Any]],
         items: Sequence[Mapping[str, Any]] | None = None,
         *,
-        credential: str | Mapping[str, Any] | None = None,
+        credential: str | Mapping[str, Any] | Callable[[], str | Awaitable[str]] | None = None,
         continue_on_fail: bool = False,
         concurrency: int = DEFAULT_CONCURRENCY,
         expressions: bool = False,

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypedDict
@@ -23,7 +23,7 @@ Attachment = str | os.PathLike[str] | bytes | BinaryIO | File | Mapping[str, Any
 class StreamKeywords(TypedDict, total=False):
     """The node's parameters and options in snake case. Durations are seconds, and None means "not set"."""
 
-    credential: str | Mapping[str, Any] | None
+    credential: str | Mapping[str, Any] | Callable[[], str | Awaitable[str]] | None
     data: Any
     use_custom_json: bool | None
     custom_json_message: dict[str, Any] | None

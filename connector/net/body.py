@@ -31,19 +31,19 @@ class SlicedBody(Payload):
     def autoclose(self) -> bool:
         return True
 
-    def _pieces(self) -> Iterator[bytes]:
+    def pieces(self) -> Iterator[bytes]:
         for text, blob in zip(self._texts, self._blobs, strict=False):
             yield text
             yield from map(pybase64.b64encode, blob.slices())
         yield self._texts[-1]
 
     async def write(self, writer: AbstractStreamWriter) -> None:
-        for piece in self._pieces():
+        for piece in self.pieces():
             await writer.write(piece)
             await asyncio.sleep(0)  # a fast reader never makes `write` wait, so let other calls run
 
     def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
-        return b"".join(self._pieces()).decode(encoding, errors)
+        return b"".join(self.pieces()).decode(encoding, errors)
 
 
 def json_body(value: Any) -> bytes | SlicedBody:

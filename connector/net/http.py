@@ -15,7 +15,7 @@ from yarl import URL
 
 from connector.errors import ConnectorError, cause_of
 from connector.limits import Limits
-from connector.net import faults, resolver
+from connector.net import faults, proxies, resolver
 from connector.net.auth.access import Access
 from connector.net.auth.base import Outgoing, WholeReply
 from connector.net.dns import DnsCache
@@ -23,7 +23,7 @@ from connector.net.egress import Policy, parse_address
 from connector.net.faults import Fault
 from connector.net.resolver import PolicyResolver
 from connector.net.tls import ssl_context
-from connector.net.urls import display_url, http_url, origin_of
+from connector.net.urls import display_url, http_url
 
 TRACE_HEADERS: ContextVar[Mapping[str, str] | None] = ContextVar("trace_headers", default=None)
 """`traceparent` and its like, added to every request made in this context."""
@@ -156,11 +156,10 @@ class Network:
         return WholeReply(reply.status, reply.headers, await reply.read())
 
     async def _authorized(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
-        if origin_of(url) not in access.origins:
-            raise access.refusal(url)
+        access.check_allowed(url)
         request = await access.apply(method, url, headers, body, self.fetch)
         reply = await self._send(method, request.url, access, request.headers, body)
-        if reply.status == 401 and access.renew(request):
+        if _needs_new_token(reply) and access.renew(request):
             reply.close()
             request = await access.apply(method, url, headers, body, self.fetch)
             reply = await self._send(method, request.url, access, request.headers, body)
@@ -200,15 +199,7 @@ class Network:
         await (await self._resolver(host, access)).check_proxied(host)
 
     def proxy_for(self, url: URL) -> str | None:
-        """The proxy for a URL, from the environment. This machine is never reached through a proxy."""
-        host = url.raw_host or ""
-        address = parse_address(host)
-        if host == "localhost" or (address and address.is_loopback and resolver.is_this_machine(address)):
-            return None
-        if urllib.request.proxy_bypass_environment(f"{host}:{url.port}", self._proxies):  # type: ignore[attr-defined]
-            return None
-        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
-        return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+        return proxies.proxy_for(url, self._proxies)
 
     async def _resolver(self, host: str, access: Access) -> PolicyResolver:
         named = host == access.home.raw_host or any(host == named for _, named, _ in access.origins)
@@ -240,6 +231,11 @@ class Network:
         for session in sessions.values():
             await session.close()
         self._dns.close()
+
+
+def _needs_new_token(reply: Reply) -> bool:
+    """AWS answers 403 for expired keys, where others answer 401."""
+    return reply.status == 401 or (reply.status == 403 and "ExpiredToken" in reply.headers.get("x-amzn-ErrorType", ""))
 
 
 def _is_refusal(reply: Reply, target: URL) -> bool:

@@ -12,6 +12,8 @@ from connector.errors import invalid
 Origin = tuple[str, str, int]
 
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+(%[\w.%-]+)?", re.ASCII | re.IGNORECASE)
+_AGENTCORE_HOST = re.compile(r"(?:^|\.)bedrock-agentcore\.([a-z0-9-]+)\.(?:vpce\.)?amazonaws\.com(?:\.cn)?$")
+_AGENTCORE_ARN = re.compile(r"/runtimes/arn:aws[a-z-]*:bedrock-agentcore:([a-z0-9-]+):")
 
 
 def parse_url(text: str, path: str) -> URL:
@@ -66,6 +68,12 @@ def origin_of(url: URL) -> Origin:
 def display_url(url: URL) -> str:
     """The URL for an error or a report, without the parts that can hold a secret."""
     return str(url.with_user(None).with_query(None))
+
+
+def agentcore_region(url: URL) -> str | None:
+    """The AWS region, if this is the URL of a Bedrock AgentCore runtime. Behind a gateway only the ARN shows that."""
+    found = _AGENTCORE_ARN.search(url.path) or _AGENTCORE_HOST.search(url.raw_host or "")
+    return found[1] if found else None
 
 
 def at_path(url: URL, raw_path: str) -> URL:

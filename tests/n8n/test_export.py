@@ -96,7 +96,7 @@ def test_the_form_has_the_descriptions_defaults_and_no_routing(schema):
 
 
 def test_each_resource_offers_the_credentials_that_it_takes():
-    of_agents = ("none", ["none", "apiKey", "bearer", "basic", "oauth2", "tls", "stored"])
+    of_agents = ("none", ["none", "apiKey", "bearer", "basic", "oauth2", "aws", "google", "azure", "tls", "stored"])
     of_banks = ("a2aApi", ["a2aApi", "stored"])
 
     offered = {show["resource"][0]: (default, options) for show, default, options in choices(load_builtin("a2a"))}

@@ -3,12 +3,15 @@
 import asyncio
 import json
 import ssl
+import threading
 
 import pytest
 import trustme
 from aiohttp import BasicAuth, web
 
 from connector import Connector, ConnectorError
+from connector.net.auth.origins import AllowedUrl
+from connector.net.urls import http_url
 from tests.support.calling import Caller
 from tests.support.fake_agent import CARD, Error, Http
 from tests.support.payloads import task
@@ -21,6 +24,7 @@ WAYS = [
     ({"headers": {"X-Team": SECRET}}, "x-team", SECRET),
     ({"credential": {"type": "apiKey", "apiKey": SECRET + "\n", "name": "X-Key"}}, "x-key", SECRET),
     ({"credential": BEARER}, "authorization", f"Bearer {SECRET}"),
+    ({"credential": BEARER | {"headers": {"X-Team": "team-secret"}}}, "x-team", "team-secret"),
     (
         {"credential": {"type": "basic", "username": "me", "password": SECRET}},
         "authorization",
@@ -196,3 +200,74 @@ async def test_mutual_tls(start, call):
 async def test_what_is_not_pem(start, call, field):
     error = await call.error(await start(tls=server_tls()), credential=BEARER | {field: "/etc/my.pem"})
     assert (error.code, error.details[0]["path"]) == ("invalid_parameters", f"credential.{field}")
+
+
+async def test_a_wrong_scope_is_not_hidden_by_the_second_token_request(start, agent, call):
+    issuer = await start()
+    wrong_scope = Http(400, '{"error": "invalid_scope", "error_description": "No such thing"}')
+    issuer.guard = lambda request: wrong_scope if "Authorization" in request.headers else Http(401, "invalid_client")
+    credential = {"type": "oauth2", "clientId": "me", "clientSecret": SECRET, "tokenUrl": issuer.url}
+    assert "invalid_scope: No such thing" in (await call.error(agent, credential=credential)).message
+
+
+async def test_connectors_do_not_share_tokens(agent, issuer):
+    for _ in range(2):
+        async with Connector() as connector:
+            await Caller(connector)(agent.on("send", DONE), credential=issuer[0])
+    assert len(issuer[1]) == 2
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_a_function_gives_the_token_and_is_asked_again_after_a_401(agent, call, is_async):
+    tokens = ["first-token"]
+
+    async def later():
+        return tokens.pop(0) if len(tokens) > 1 else tokens[0]
+
+    def blocking():
+        assert threading.current_thread() is not threading.main_thread()
+        return asyncio.run(later())
+
+    function = later if is_async else blocking
+    accept_only(agent.on("send", DONE), "first-token")
+    await call(agent, credential=function)
+    tokens.append("second-token")
+    accept_only(agent, "second-token")
+    assert (await call.connector.send(agent.url, "hi", credential=function)).text == "Hello"
+    agent.guard = lambda request: Http(403, f"Not for {request.headers['Authorization']}")
+    assert "Not for Bearer [redacted]" in (await call.error(agent, credential=function)).message
+    assert len(agent.messages) == 2
+
+
+@pytest.mark.parametrize("function", [lambda: None, lambda: "two\nlines", lambda: 1 / 0])
+async def test_a_function_that_gives_no_token(agent, call, function):
+    error = await call.error(agent, credential=function)
+    assert (error.code, "credential's function" in error.message, agent.seen) == ("remote_auth", True, [])
+
+
+@pytest.mark.parametrize("headers", [{"X-Key": ["a"]}, {"Bad Name": "a"}, {"X-Key": "a\nb"}, "[1]"])
+async def test_wrong_headers_in_a_credential(agent, call, headers):
+    error = await call.error(agent, credential=BEARER | {"headers": headers})
+    assert (error.details[0]["path"], agent.seen) == ("credential.headers", [])
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [(path, True) for path in ("/team/a", "/team/a/", "/team/a/rpc?x=1", "/te%61m/a", "/.well-known/agent.json")]
+    + [(path, False) for path in ("/", "/team", "/team/ab", "/team%2Fa", "/b/.well-known/agent.json")]
+    + [(f"/team/a/{up}b", False) for up in ("../", "%2e%2E/", "..%2f", "..;/", "..%5c", "%252e%252e/")],
+)
+def test_a_path_in_origins_is_matched_by_whole_segments(path, allowed):
+    assert AllowedUrl.of(http_url("https://a.test/team/a/")).allows(http_url(f"https://a.test{path}")) == allowed
+
+
+async def test_a_stored_credential_stays_under_the_path_in_its_origins(start):
+    agent = (await start(card={"url": "/team/rpc"}, path="/team/rpc")).on("send", DONE)
+    async with Connector(credentials={"mine": BEARER | {"origins": [agent.url + "/team"]}}) as connector:
+        call = Caller(connector)
+        assert (await call.error(agent.url + "/other", credential="mine")).code == "forbidden_target"
+        assert agent.seen == []
+        assert (await call(agent, credential="mine"))["text"] == "Hello"
+        agent.on("send", Http(307, headers={"Location": "/other"}))
+        assert (await call.error(agent, credential="mine")).code == "forbidden_target"
+    assert {one.path for one in agent.seen if not one.path.startswith("/team/")} == {CARD}

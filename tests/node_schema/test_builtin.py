@@ -215,7 +215,7 @@ def test_a_built_in_description_passes_the_checks_of_a_users_own(tmp_path, name)
 def test_each_credential_type_takes_pem_fields_and_knows_its_secrets(a2a, credential, secrets):
     given = {**credential, "ca": "PEM\n"}
     assert {name: value for name, value in a2a.resolve_credential(given).items() if value} == given
-    assert set(a2a.secret_fields(credential["type"])) == secrets | {"clientKey"}
+    assert set(a2a.secret_fields(credential["type"])) == secrets | {"clientKey", "headers"}
 
 
 @pytest.mark.parametrize(

@@ -171,4 +171,4 @@ def test_a_node_takes_its_own_credential_types_and_the_built_in_ones_that_it_nam
     declared["credentials"].append({"name": "bearer"})
     schema = load(tmp_path, declared)
     assert [one["name"] for one in schema.json["credentialTypes"]] == ["mine", "bearer", "tls"]
-    assert schema.secret_fields("mine") == ("key", "clientKey")
+    assert schema.secret_fields("mine") == ("key", "clientKey", "headers")

@@ -22,7 +22,7 @@ class Access:
     `headers` and `query` count as credentials.
     """
 
-    __slots__ = ("_auths", "_latest", "headers", "home", "key_place", "origins", "tls")
+    __slots__ = ("_auths", "_credential", "_latest", "headers", "home", "key_place", "origins", "tls")
 
     def __init__(
         self,
@@ -38,12 +38,14 @@ class Access:
         self.origins = frozenset(map(origin_of, named))
         self.key_place: KeyPlace | None = None
         self.tls = _DEFAULT_TLS if options.get("validateSsl", True) else Tls(validate=False)
+        self._credential = credential
         self._latest: Outgoing | None = None
         self._auths: list[Auth] = [_login(url) for url in named if url.raw_user]  # a later one overrides an earlier one
         if key := options.get("apiKey"):
             self._auths.append(ApiKey(key, "additionalOptions.apiKey"))
         if credential:
-            credential.check_allowed(named)
+            for url in named:
+                credential.check_allowed(url, to_find_card=True)
             self.tls = Tls(self.tls.validate, *map(credential.fields.get, ("ca", "clientCert", "clientKey")))
             self._auths += [auth for auth in credential.auths if not (key and isinstance(auth, ApiKey))]
         if headers or query:
@@ -61,7 +63,7 @@ class Access:
 
     @property
     def expires(self) -> bool:
-        """Whether a credential has to be fetched, and may work again after `renew`."""
+        """Whether a credential has to be fetched or computed, which can fail."""
         return any(auth.expires for auth in self._auths)
 
     @property
@@ -70,6 +72,12 @@ class Access:
         if not self._auths:
             return self.tls
         return self.tls, *self.headers, *(auth if auth.expires else tuple(auth.secrets()) for auth in self._auths)
+
+    def check_allowed(self, url: URL) -> None:
+        if origin_of(url) not in self.origins:
+            raise self.refusal(url)
+        if self._credential:
+            self._credential.check_allowed(url)
 
     def refusal(self, url: URL) -> ConnectorError:
         return ConnectorError(
@@ -89,10 +97,8 @@ class Access:
 
     def renew(self, refused: Outgoing | None = None) -> bool:
         """Drops the token of a refused request, by default the latest one. Returns whether a new one can be had."""
-        if refused := refused or self._latest:
-            for auth in self._auths:
-                auth.renew(refused)
-        return self.expires
+        refused = refused or self._latest
+        return bool(refused and [auth for auth in self._auths if auth.renew(refused)])
 
     def secrets(self) -> list[str]:
         return [self.home.password or "", *(secret for auth in self._auths for secret in auth.secrets())]

@@ -41,12 +41,14 @@ class Auth:
     """A credential type. This base class adds nothing to a request."""
 
     expires = False
+    """Whether what it adds is fetched or computed, and not the same for every request."""
 
     async def apply(self, request: Outgoing, fetch: Fetch) -> None:
         """Adds the credential to the request."""
 
-    def renew(self, refused: Outgoing) -> None:
-        """Drops what the server refused, so that the next `apply` gets a new token."""
+    def renew(self, refused: Outgoing) -> bool:
+        """Drops the token that the server refused. Returns whether the next `apply` may do better."""
+        return False
 
     def secrets(self) -> list[str]:
         """The values that must not appear in an error."""

@@ -1,9 +1,9 @@
-"""Credentials, given inline or stored by name, and the object that applies each type."""
+"""Credentials, given inline or stored by name."""
 
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,42 +11,35 @@ from cachetools import LRUCache
 from yarl import URL
 
 from connector.errors import ConnectorError, invalid, invalid_all
-from connector.net.auth.base import ApiKey, Auth, Fixed
-from connector.net.auth.tokens import OAuth2
-from connector.net.headers import basic_auth
-from connector.net.urls import Origin, origin_of, parse_url
+from connector.net.auth.base import Auth
+from connector.net.auth.origins import AllowedUrl
+from connector.net.auth.tokens import TokenFunction
+from connector.net.auth.types import auths_for
+from connector.net.urls import display_url, origin_of, parse_url
 from node_schema import NodeSchema, ParameterError
+from node_schema.completion import builtin_fields
 
-_TYPES: dict[str, Callable[[Mapping[str, Any]], Auth]] = {
-    "apiKey": lambda fields: (
-        Fixed({fields["name"]: fields["apiKey"]}, "credential")
-        if fields.get("name")
-        else ApiKey(fields["apiKey"], "credential.apiKey")
-    ),
-    "bearer": lambda fields: _authorization("Bearer " + fields["token"].strip().removeprefix("Bearer ")),
-    "basic": lambda fields: _authorization(basic_auth(fields["username"], fields["password"] or "")),
-    "oauth2": OAuth2,
-}
-"""Any other type is applied by the `authenticate` of its description, or has only TLS fields."""
-
-
-def _authorization(value: str) -> Auth:
-    return Fixed({"Authorization": value}, "credential")
+Origins = frozenset[AllowedUrl]
 
 
 class Credential:
-    """A credential whose fields have been checked. `origins` limits where a stored one may be sent."""
+    """A credential whose fields have been checked, and the objects that apply it to a request."""
 
-    def __init__(self, fields: dict[str, Any], secrets: list[str], origins: frozenset[Origin] | None = None) -> None:
-        self.fields, self.secrets, self._origins = fields, secrets, origins
+    def __init__(
+        self, fields: dict[str, Any], secrets: list[str], auths: list[Auth], origins: Origins | None = None
+    ) -> None:
+        self.fields, self.secrets, self.auths, self._origins = fields, secrets, auths, origins
         self.type: str = fields["type"]
-        self.auths = [_TYPES[self.type](fields)] if self.type in _TYPES else []
 
-    def check_allowed(self, urls: list[URL]) -> None:
-        if self._origins is not None and (others := set(map(origin_of, urls)) - self._origins):
-            cause = "The stored credential may not be sent to {}://{}:{}".format(*min(others))
-            hint = "Add that origin to the credential's `origins`, or use another credential."
-            raise ConnectorError("forbidden_target", cause, hint)
+    def check_allowed(self, url: URL, *, to_find_card: bool = False) -> None:
+        """Raises if `origins` does not allow the URL. A bare origin may be named, since its card may lead inside."""
+        if self._origins is None or any(one.allows(url) for one in self._origins):
+            return
+        is_known_origin = any(one.origin == origin_of(url) for one in self._origins)
+        if not (to_find_card and is_known_origin and url.raw_path == "/"):
+            place = display_url(url) if is_known_origin else "{}://{}:{}".format(*origin_of(url))
+            hint = "Add that to the credential's `origins`, or use another credential."
+            raise ConnectorError("forbidden_target", f"The stored credential may not be sent to {place}", hint)
 
 
 class Credentials:
@@ -61,9 +54,11 @@ class Credentials:
         return name in self._stored
 
     def resolve(self, given: object, schema: NodeSchema) -> Credential | None:
-        """`given` is a stored credential's name, an object, that object as JSON text, or one already resolved."""
+        """`given` is a stored one's name, an object or its JSON text, a token function, or a `Credential`."""
         if isinstance(given, Credential):
             return given
+        if callable(given):
+            return self._from_function(given, schema)
         if isinstance(given, str) and given.lstrip().startswith("{"):
             given = _parse(given, "credential")
         if given is None or given in ("", {}):
@@ -76,13 +71,15 @@ class Credentials:
             # The name is not repeated: people paste the secret itself here.
             known = ", ".join(sorted(self._stored)) or "none"
             raise invalid("credential", f"is not the name of a stored credential (stored: {known})")
-        return self._checked(*self._stored[given], schema)
+        return self._checked(*self._stored[given], schema, stored=True)
 
     def resolve_entry(self, name: str, entry: Mapping[str, Any], schema: NodeSchema) -> Credential:
         """For a credential that comes with a call, but has `origins` like a stored one."""
         return self._checked(*_stored_entry(name, entry), schema)
 
-    def _checked(self, values: Mapping[str, Any], origins: frozenset[Origin] | None, schema: NodeSchema) -> Credential:
+    def _checked(
+        self, values: Mapping[str, Any], origins: Origins | None, schema: NodeSchema, *, stored: bool = False
+    ) -> Credential:
         try:
             fields = schema.resolve_credential(dict(values))
         except ParameterError as error:
@@ -90,9 +87,19 @@ class Credentials:
                 (path if path.startswith("credential") else f"credential.{path}".rstrip("."), message)
                 for path, message in error.problems
             ) from None
-        secrets = [str(fields[name]) for name in schema.secret_fields(fields["type"]) if fields.get(name)]
-        if (key := (repr(fields), origins, *secrets)) not in self._in_use:
-            self._in_use[key] = Credential(fields, secrets, origins)
+        if (key := (repr(fields), origins, stored, schema)) not in self._in_use:
+            builtin = builtin_fields(schema.credential_types[fields["type"]])  # a node's own type or field wins
+            auths = auths_for({name: fields.get(name) for name in builtin}, stored=stored)
+            secrets = [str(fields[name]) for name in schema.secret_fields(fields["type"]) if fields.get(name)]
+            self._in_use[key] = Credential(fields, secrets, auths, origins)
+        return self._in_use[key]
+
+    def _from_function(self, function: Callable[[], Any], schema: NodeSchema) -> Credential:
+        if "bearer" not in schema.credential_types:
+            raise invalid("credential", f"cannot be a function, since the {schema.name} node takes no bearer token")
+        key = function if isinstance(function, Hashable) else id(function)
+        if key not in self._in_use:
+            self._in_use[key] = Credential({"type": "bearer"}, [], [TokenFunction(function)])
         return self._in_use[key]
 
 
@@ -129,14 +136,16 @@ def _from_environment(value: Any, path: str) -> Any:
     return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
 
 
-def _stored_entry(name: str, entry: Any) -> tuple[dict[str, Any], frozenset[Origin]]:
+def _stored_entry(name: str, entry: Any) -> tuple[dict[str, Any], Origins]:
     path = f"credentials.{name}"
     if not isinstance(entry, Mapping) or not entry.get("type"):
         raise invalid(path, "must be an object with a `type`")
     fields = dict(entry)
-    origins = fields.pop("origins", None) or fields.get("baseUrl")
+    listed = fields.pop("origins", None)
+    origins = listed or fields.get("baseUrl")
     origins = [origins] if isinstance(origins, str) else origins
     if not origins or not isinstance(origins, list | tuple):
         hint = 'List where it may be sent, such as "origins": ["https://agent.example.com"].'
         raise invalid(f"{path}.origins", "is required", hint)
-    return fields, frozenset(origin_of(parse_url(str(origin), f"{path}.origins")) for origin in origins)
+    urls = [parse_url(str(origin), f"{path}.origins") for origin in origins]
+    return fields, frozenset(AllowedUrl.of(url if listed else url.origin()) for url in urls)

@@ -1,24 +1,35 @@
-"""Bearer tokens that expire: the cache that all such credential types share, and OAuth 2 client credentials."""
+"""Bearer tokens that expire: their shared cache, OAuth 2 client credentials, and a function that gives one."""
 
+import asyncio
+import inspect
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote_plus, urlencode
 
 import orjson
+from yarl import URL
 
 from connector.errors import cause_of, copy_error
 from connector.net.auth.base import Auth, Fetch, Outgoing, WholeReply
 from connector.net.cache import SharedCache
-from connector.net.faults import Fault, remote_words, status_fault
+from connector.net.faults import Fault, excerpt, remote_words, status_fault
 from connector.net.headers import basic_auth
 from connector.net.redaction import redact
 from connector.net.tls import Tls
 from connector.net.urls import display_url, parse_url
 
 _ASSUMED_LIFETIME = 3600.0
+_CLIENT_WAS_ACCEPTED = (
+    "invalid_scope",
+    "invalid_target",
+    "invalid_grant",
+    "unauthorized_client",
+    "unsupported_grant_type",
+    "access_denied",
+)
 
 
 class Token(NamedTuple):
@@ -46,13 +57,17 @@ class TokenAuth(Auth, ABC):
             raise copy_error(
                 fault, cause=redact(cause_of(fault), self.secrets()), accepted=False, status=None
             ) from None
-        if token.value not in self._recent:
-            self._recent.append(token.value)
+        self.remember(token.value)
         request.headers["authorization"] = f"Bearer {token.value}"
 
-    def renew(self, refused: Outgoing) -> None:
+    def remember(self, secret: str) -> None:
+        if secret not in self._recent:
+            self._recent.append(secret)
+
+    def renew(self, refused: Outgoing) -> bool:
         if (token := self._cache.peek(refused.tls)) and refused.headers["authorization"] == f"Bearer {token.value}":
             self._cache.forget(refused.tls, token)
+        return True
 
     def secrets(self) -> list[str]:
         return list(self._recent)
@@ -63,36 +78,67 @@ class OAuth2(TokenAuth):
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         super().__init__()
-        self._url = parse_url(fields["tokenUrl"], "credential.tokenUrl")
-        self._client = {"client_id": fields["clientId"], "client_secret": fields["clientSecret"]}
-        self._login = basic_auth(*map(quote_plus, self._client.values()))
-        self._form = {"grant_type": "client_credentials"}
-        self._form |= {name: fields[name] for name in ("scope", "audience") if fields.get(name)}
+        self.url = parse_url(fields["tokenUrl"], "credential.tokenUrl")
+        self.client = {"client_id": fields["clientId"], "client_secret": fields["clientSecret"]}
+        self.form = {"grant_type": "client_credentials"}
+        self.form |= {name: fields[name] for name in ("scope", "audience") if fields.get(name)}
+        self._login = basic_auth(*map(quote_plus, self.client.values()))
 
     async def new_token(self, tls: Tls, fetch: Fetch) -> Token:
         # A server takes the client's secret in a header or in the form, and does not say which.
-        reply = await fetch(self._request(self._form, {"authorization": self._login}, tls))
+        reply = await fetch(form_request(self.url, self.form, tls, authorization=self._login))
         if reply.status in (400, 401, 403):
-            reply = await fetch(self._request(self._form | self._client, {}, tls))
-        return _read_token(f"The token endpoint {display_url(self._url)}", reply)
-
-    def _request(self, form: dict[str, str], login: dict[str, str], tls: Tls) -> Outgoing:
-        headers = {"content-type": "application/x-www-form-urlencoded", "accept": "application/json"} | login
-        return Outgoing("POST", self._url, headers, urlencode(form).encode(), tls)
+            second = await fetch(form_request(self.url, self.form | self.client, tls))
+            if second.status not in (400, 401, 403) or _error_code(reply) not in _CLIENT_WAS_ACCEPTED:
+                reply = second
+        return read_token(self.url, reply, "Check the credential's clientId, clientSecret, tokenUrl and scope.")
 
     def secrets(self) -> list[str]:
         return [*super().secrets(), self._login.removeprefix("Basic ")]
 
 
-def _read_token(issuer: str, reply: WholeReply) -> Token:
-    hint = "Check the credential's clientId, clientSecret, tokenUrl and scope."
+class TokenFunction(TokenAuth):
+    """A token from the caller's own function. Only the function knows when it expires, so it is not cached."""
+
+    def __init__(self, function: Callable[[], Any]) -> None:
+        super().__init__()
+        self._function = function
+
+    async def new_token(self, tls: Tls, fetch: Fetch) -> Token:
+        hint = "Make it return the token as one line of text."
+        try:
+            function = self._function
+            value = function() if inspect.iscoroutinefunction(function) else await asyncio.to_thread(function)
+            value = await value if inspect.isawaitable(value) else value
+        except Exception as error:
+            raise Fault("remote_auth", f"The credential's function raised {error!r}", hint) from error
+        if not isinstance(value, str) or not value.strip() or not value.strip().isprintable():
+            raise Fault("remote_auth", "The credential's function did not return a token", hint)
+        return Token(value.strip().removeprefix("Bearer "), 0)
+
+
+def form_request(url: URL, form: Mapping[str, str], tls: Tls, **headers: str) -> Outgoing:
+    headers |= {"content-type": "application/x-www-form-urlencoded", "accept": "application/json"}
+    return Outgoing("POST", url, headers, urlencode(form).encode(), tls)
+
+
+def read_token(url: URL, reply: WholeReply, hint: str, member: str = "access_token") -> Token:
+    """The token in a token endpoint's reply. Raises the endpoint's error if there is none."""
+    issuer = f"The token endpoint {display_url(url)}"
     if reply.status == 429 or reply.status >= 500:
         raise status_fault(issuer, *reply)
     if reply.status >= 300:
-        raise Fault("remote_auth", f"{issuer} answered HTTP {reply.status}: {remote_words(reply.body)}", hint)
+        words = ": ".join(dict.fromkeys(filter(None, (_error_code(reply), remote_words(reply.body)))))
+        raise Fault("remote_auth", f"{issuer} answered HTTP {reply.status}: {words}", hint)
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         grant = orjson.loads(reply.body)
-        token = Token(grant["access_token"], float(grant.get("expires_in") or _ASSUMED_LIFETIME))
+        token = Token(grant[member], float(grant.get("expires_in") or _ASSUMED_LIFETIME))
         if token.value and token.value.isprintable():
             return token
-    raise Fault("remote_auth", f"{issuer} answered without an access token", hint)
+    raise Fault("remote_auth", f"{issuer} answered without an {member.replace('_', ' ')}", hint)
+
+
+def _error_code(reply: WholeReply) -> str | None:
+    with suppress(ValueError, LookupError, TypeError):
+        return excerpt(code) if isinstance(code := orjson.loads(reply.body)["error"], str) else None
+    return None

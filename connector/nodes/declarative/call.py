@@ -16,7 +16,7 @@ from connector.net.body import json_body
 from connector.net.faults import Fault, remote_words, status_fault
 from connector.net.headers import basic_auth, checked_header
 from connector.net.http import MAX_REDIRECTS, Reply
-from connector.net.urls import display_url, origin_of
+from connector.net.urls import display_url
 from connector.nodes.base import Call, Context, Handle
 from connector.nodes.declarative.paging import Page, Pager
 from connector.nodes.declarative.plan import plan_of
@@ -77,8 +77,7 @@ class RoutedCall(Call):
     async def _fetch_pages(self) -> None:
         while draft := self._pager.next:
             url = draft.url()
-            if origin_of(url) not in self._access.origins:
-                raise self._access.refusal(url)
+            self._access.check_allowed(url)
             body = None if draft.body is None else json_body(draft.body)
             request = partial(self.context.network.request, draft.method, url, self._access, redirects=self._redirects)
             send = partial(request, headers=_headers(draft), body=body)

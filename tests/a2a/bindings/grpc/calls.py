@@ -14,6 +14,7 @@ from connector.a2a.wire.reading import without_data_wrappers
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
 from connector.net.auth.credentials import Credential
+from connector.net.auth.types import auths_for
 
 DONE = a2a_pb2.StreamResponse(task={"id": "t1", "status": {"state": "TASK_STATE_COMPLETED"}}).SerializeToString()
 
@@ -28,7 +29,8 @@ def message(endpoint, text="hello", *parts, verb="send", blocking=True):
 
 
 def access_to(url, options=None, **credential):
-    return Access([URL(url)], Credential({"type": "tls"} | credential, []) if credential else None, options)
+    fields = {"type": "tls"} | credential
+    return Access([URL(url)], Credential(fields, [], auths_for(fields)) if credential else None, options)
 
 
 async def results(binding, endpoint, request=None, access=None, extensions=()):
