@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from yarl import URL
 
-from connector.a2a.quirks import Server, server_at
+from connector.a2a.quirks.servers import Server, server_at
 from connector.a2a.wire.writing import Dialect, dialect_of
 
 

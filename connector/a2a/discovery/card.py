@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from yarl import URL
 
 from connector.a2a.model import Json
-from connector.a2a.quirks import corrected_card
+from connector.a2a.quirks.servers import corrected_card
 from connector.a2a.wire.reading import objects
 from connector.a2a.wire.versions import NEWEST, OLDEST, version_of
 from connector.errors import ConnectorError

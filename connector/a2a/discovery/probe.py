@@ -9,7 +9,7 @@ from connector.a2a.discovery.target import Target
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Exchange
 from connector.a2a.ids import new_id
-from connector.a2a.quirks import encodes_files_twice
+from connector.a2a.quirks.servers import encodes_files_twice
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import AgentError
 from connector.a2a.wire.versions import DEFAULT, probing_order

@@ -1,7 +1,4 @@
-"""Workarounds for single SDKs and hosts, each named after the one that needs it. Pure.
-
-What a server's URL gives away goes into `SERVERS`. How frameworks mark their content is in `wire`, beside the reader.
-"""
+"""Workarounds for single servers, each named after the one that needs it. Pure."""
 
 import re
 from collections.abc import Callable
