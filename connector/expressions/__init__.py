@@ -1,4 +1,4 @@
-"""n8n's expressions: plain paths in Python, and the rest in a JavaScript engine that runs in a worker process."""
+"""Evaluates n8n expressions: plain paths in Python, and all other code in a JavaScript worker process."""
 
 from connector.expressions.evaluator import Evaluator
 from connector.expressions.scope import Scope

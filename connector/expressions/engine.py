@@ -1,4 +1,4 @@
-"""The pool of worker processes, and our side of the talk with one. `worker.py` is the other side."""
+"""Starts the JavaScript worker processes and exchanges messages with them. `worker.py` is their program."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ import pybase64
 
 from connector.errors import ConnectorError, cause_of, missing_extra
 from connector.expressions import worker
-from connector.expressions.scope import Scope, binary_facts
+from connector.expressions.scope import Scope, binary_metadata
 from connector.expressions.values import UNDEFINED, encode
 from connector.items import Item
 from connector.limits import MEGABYTE, Limits
 
-_MOST_WORKERS = 8
+_MAX_WORKERS = 8
 _KEEP_STATE_SECONDS = 1
-_GRACE_SECONDS = 30  # a worker stops itself by its own CPU time; this is for one that cannot
+_GRACE_SECONDS = 30  # a worker enforces its own CPU limit; this ends one that hangs
 
 
 def require_engine() -> None:
@@ -41,12 +41,12 @@ def _out_of_time(limits: Limits) -> ConnectorError:
     return ConnectorError("invalid_parameters", cause, "Look for an endless loop, or raise --expression-seconds.")
 
 
-class Engines:
-    """A worker serves one request at a time, so a slow expression holds up nobody else while another is free."""
+class EnginePool:
+    """A pool of worker processes. Each runs one request at a time, so a slow expression blocks only its own."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._slots = asyncio.Semaphore(_MOST_WORKERS)
+        self._slots = asyncio.Semaphore(_MAX_WORKERS)
         self._idle: list[_Engine] = []
         self._all: set[_Engine] = set()
 
@@ -67,7 +67,7 @@ class Engines:
 
     async def _take(self, scope: Scope) -> _Engine:
         while self._idle:
-            engine = max(self._idle, key=lambda one: (one.owner is scope.items, one.owner is None))
+            engine = max(self._idle, key=lambda one: (one.state_items is scope.items, one.state_items is None))
             self._idle.remove(engine)
             if engine.is_alive:
                 return engine
@@ -92,11 +92,11 @@ class Engines:
 
 
 class _Engine:
-    """Its JavaScript state lasts while requests are about the same items, so one caller never meets another's."""
+    """One worker process. Its JavaScript state is reset when the input items change, so callers share nothing."""
 
     def __init__(self, process: asyncio.subprocess.Process, limits: Limits) -> None:
         self.process = process
-        self.owner: Sequence[Item] | None = None
+        self.state_items: Sequence[Item] | None = None
         self._limits = limits
         self._files: dict[str, bytes] = {}
         self._expiry: asyncio.TimerHandle | None = None
@@ -108,21 +108,26 @@ class _Engine:
     async def exchange(self, action: str, scope: Scope, arguments: Sequence[Any]) -> dict[str, Any]:
         if self._expiry:
             self._expiry.cancel()
-        kind = worker.CONTINUE if self.owner is scope.items else worker.BEGIN
+        kind = worker.CONTINUE if self.state_items is scope.items else worker.BEGIN
         if kind == worker.BEGIN:
-            self.owner, self._files = scope.items, {}
-        request = {"action": action, "arguments": arguments, "index": scope.index, "facts": scope.workflow.facts}
+            self.state_items, self._files = scope.items, {}
+        request = {
+            "action": action,
+            "arguments": arguments,
+            "index": scope.index,
+            "variables": scope.workflow.variables,
+        }
         try:
             async with asyncio.timeout(_GRACE_SECONDS + 10 * self._limits.expression_seconds):
-                kind, text = await self._talk(kind, encode(request))
-                while kind == worker.QUESTION:
-                    kind, text = await self._talk(worker.ANSWER, self._answer(scope, text))
+                kind, text = await self._send_and_receive(kind, encode(request))
+                while kind == worker.LOOKUP:
+                    kind, text = await self._send_and_receive(worker.LOOKUP_RESULT, self._lookup_result(scope, text))
         except TimeoutError:
             raise _out_of_time(self._limits) from None
-        self._expiry = asyncio.get_running_loop().call_later(_KEEP_STATE_SECONDS, self._forget)
+        self._expiry = asyncio.get_running_loop().call_later(_KEEP_STATE_SECONDS, self._drop_state)
         return self._reply(action, text)
 
-    async def _talk(self, kind: bytes, text: bytes) -> tuple[bytes, bytes]:
+    async def _send_and_receive(self, kind: bytes, text: bytes) -> tuple[bytes, bytes]:
         assert self.process.stdin and self.process.stdout
         self.process.stdin.write(worker.HEADER.pack(kind, len(text)) + text)
         try:
@@ -137,30 +142,30 @@ class _Engine:
     def _reply(self, action: str, text: bytes) -> dict[str, Any]:
         try:
             reply: dict[str, Any] = orjson.loads(text)
-        except orjson.JSONDecodeError:  # well-formed JSON, so it is the depth
+        except orjson.JSONDecodeError:  # the JSON is well-formed, so it must be too deep
             raise self._limits.too_deep("The result") from None
         if "error" in reply:
-            self._forget()  # memory may be full
+            self._drop_state()  # memory may be full
         elif action == "code":
             for item in reply["value"]:
                 for binary in item.get("binary", {}).values():
                     binary.setdefault("data", self._files.get(str(binary.pop("id", None))))
         return reply
 
-    def _answer(self, scope: Scope, question: bytes) -> bytes:
+    def _lookup_result(self, scope: Scope, lookup: bytes) -> bytes:
         try:
-            return encode({"value": self._look_up(scope, orjson.loads(question))})
+            return encode({"value": self._look_up(scope, orjson.loads(lookup))})
         except ConnectorError as error:
             return encode({"error": [error.code, cause_of(error), error.hint]})
 
-    def _look_up(self, scope: Scope, question: Any) -> Any:
-        match question:
+    def _look_up(self, scope: Scope, lookup: Any) -> Any:
+        match lookup:
             case ["item", str() | None as node, str(which), int(index), int() | None as branch, int() | None as run]:
                 item = replace(scope, index=index).item(node, which, branch, run)
-                return item and self._shown(item)
+                return item and self._for_engine(item)
             case ["items", str() | None as node, int() | None as branch, int() | None as run]:
                 items = scope.items if node is None else scope.workflow.output(node, branch, run)
-                return [self._shown(item) for item in items]
+                return [self._for_engine(item) for item in items]
             case ["progress", str(node)]:
                 return scope.workflow.progress(node)
             case ["file", str(key)] if key in self._files:
@@ -168,16 +173,16 @@ class _Engine:
         hint = "Name a node by text, and give an index as a whole number."
         raise ConnectorError("invalid_parameters", "asks for items with a wrong argument", hint)
 
-    def _shown(self, item: Item) -> dict[str, Any]:
-        """A file's bytes stay here until the code reads them, so passing a large one on costs nothing."""
+    def _for_engine(self, item: Item) -> dict[str, Any]:
+        """An item with ids in place of its files' bytes, which are sent only when the code reads them."""
         binaries = {}
         for name, binary in item.get("binary", {}).items():
             self._files[key := f"file:{id(binary['data'])}"] = binary["data"]
-            binaries[name] = binary_facts(binary) | {"id": key}
+            binaries[name] = binary_metadata(binary) | {"id": key}
         return {"json": item["json"], "binary": binaries} if binaries else {"json": item["json"]}
 
-    def _forget(self) -> None:
-        self.owner, self._files = None, {}
+    def _drop_state(self) -> None:
+        self.state_items, self._files = None, {}
 
     async def stop(self) -> None:
         if self._expiry:

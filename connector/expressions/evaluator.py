@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from connector.errors import ConnectorError, cause_of, invalid_all
-from connector.expressions.engine import Engines, out_of_memory
-from connector.expressions.paths import NotPlainError, Path, plain_path
+from connector.expressions.engine import EnginePool, out_of_memory
+from connector.expressions.paths import NotPlainError, PlainPath, plain_path
 from connector.expressions.scope import Scope
 from connector.expressions.source import JavaScript
-from connector.expressions.template import Code, is_expression, members_of, pieces_of
+from connector.expressions.template import Snippet, is_expression, members_of, pieces_of
 from connector.expressions.values import UNDEFINED, finite, is_nullish, to_text
 from connector.limits import MEGABYTE, Limits
 
-LONGEST_SOURCE = 256 * 1024
+MAX_SOURCE_CHARACTERS = 256 * 1024
 """In characters, for an expression with its text, or a Code node."""
 _MAX_INLINE_CHARACTERS = 2000
 
@@ -25,7 +25,7 @@ _MAX_INLINE_CHARACTERS = 2000
 class Compiled(NamedTuple):
     """One `{{ }}`, or the code of a Code node, ready to run."""
 
-    path: Path | None
+    path: PlainPath | None
     javascript: str
     required_nodes: list[str]
 
@@ -35,14 +35,14 @@ class Evaluator:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._engines = Engines(limits)
+        self._engines = EnginePool(limits)
         self._parsers = ThreadPoolExecutor()  # not the default pool, where slow parses would delay DNS lookups
         self._cache: LRUCache[tuple[str, bool], tuple[int, list[str | Compiled]]] = LRUCache(
-            16 * LONGEST_SOURCE, getsizeof=lambda entry: entry[0]
+            16 * MAX_SOURCE_CHARACTERS, getsizeof=lambda entry: entry[0]
         )
 
     async def resolve(self, parameters: Any, scope: Scope, path: str = "") -> Any:
-        """As in JSON, a member that comes out undefined is left out of an object, and is null anywhere else."""
+        """Evaluates all expressions in a value. An undefined result is left out of an object, and null elsewhere."""
         self._limits.check_depth(parameters, "A parameter")
         value = await self._resolved(parameters, scope, path)
         return None if value is UNDEFINED else value
@@ -58,22 +58,22 @@ class Evaluator:
         return {key: member for key, member in members.items() if member is not UNDEFINED}
 
     async def evaluate(self, expression: str, scope: Scope, path: str, show: Callable[[Any], str] | None = None) -> Any:
-        """A lone `{{ }}` keeps its type, and anything else is text. With `show`, that writes every value as text."""
+        """Evaluates one expression. A lone `{{ }}` keeps its type, unless `show` is given to turn values into text."""
         try:
             pieces = await self.compile(expression)
             if len(pieces) == 1 and isinstance(pieces[0], Compiled) and not show:
                 return await self._value(pieces[0], scope)
-            texts, room = [], self._limits.expression_megabytes * MEGABYTE
+            texts, remaining = [], self._limits.expression_megabytes * MEGABYTE
             for piece in pieces:
                 texts.append(piece if isinstance(piece, str) else await self._text(piece, scope, show))
-                if (room := room - len(texts[-1])) < 0:
+                if (remaining := remaining - len(texts[-1])) < 0:
                     raise out_of_memory(self._limits)
             return "".join(texts)
         except ConnectorError as error:
             raise invalid_all([(path, cause_of(error))], error.hint, error.code) from None
 
     def needs_engine(self, expression: str) -> bool:
-        return any(isinstance(piece, Code) and not plain_path(piece.source) for piece in pieces_of(expression))
+        return any(isinstance(piece, Snippet) and not plain_path(piece.source) for piece in pieces_of(expression))
 
     async def compile(self, text: str, is_code: bool = False) -> list[str | Compiled]:
         """Splits an expression into text and code. Broken JavaScript can take seconds, so a thread parses it."""
@@ -113,10 +113,10 @@ class Evaluator:
 
 
 def _compile(text: str, is_code: bool) -> list[str | Compiled]:
-    if len(text) > LONGEST_SOURCE:
-        cause = f"is over the limit of {LONGEST_SOURCE} characters for an expression or code"
+    if len(text) > MAX_SOURCE_CHARACTERS:
+        cause = f"is over the limit of {MAX_SOURCE_CHARACTERS} characters for an expression or code"
         raise ConnectorError("too_large", cause, "Pass long text in with the items.")
-    pieces = [Code(text)] if is_code else pieces_of(text)
+    pieces = [Snippet(text)] if is_code else pieces_of(text)
     return [piece if isinstance(piece, str) else _compile_code(piece.source, not is_code) for piece in pieces]
 
 

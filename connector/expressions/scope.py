@@ -1,55 +1,45 @@
-"""What an expression can see."""
+"""The data that an expression can read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, Protocol
+from typing import Any, NoReturn
 
-from connector.errors import ConnectorError, invalid
+from connector.errors import invalid
 from connector.items import Item
 
 
-class Surroundings(Protocol):
-    """The workflow around the node whose parameters are evaluated. A wrong name raises `ConnectorError`."""
+class WorkflowView:
+    """What expressions can read of their workflow. This base class is for a call that is not part of one."""
 
-    @property
-    def facts(self) -> dict[str, Any]:
-        """`timezone`, and the values of `$workflow`, `$execution`, `$runIndex` and `$prevNode`."""
-
-    def output(self, node: str, branch: int | None = None, run: int | None = None) -> Sequence[Item]:
-        """By default of its latest run, on the branch that leads here."""
-
-    def paired(self, node: str, index: int) -> Item:
-        """The item of that node from which this input item descends."""
-
-    def progress(self, node: str) -> dict[str, Any]:
-        """`runs`, how often it has run, and `context`, what it tells of its state."""
-
-
-class _NoWorkflow:
-    @property
-    def facts(self) -> dict[str, Any]:
-        return {"timezone": "UTC", "$runIndex": 0, "$workflow": {}, "$execution": {}, "$prevNode": {}}
+    def __init__(self) -> None:
+        self.variables = {"timezone": "UTC", "$runIndex": 0, "$workflow": {}, "$execution": {}, "$prevNode": {}}
 
     def output(self, node: str, branch: int | None = None, run: int | None = None) -> Sequence[Item]:
-        raise self._no_node(node)
+        """A node's items: by default those of its latest run, on the branch that leads here."""
+        _no_node(node)
 
     def paired(self, node: str, index: int) -> Item:
-        raise self._no_node(node)
+        """The item of that node from which this input item was made."""
+        _no_node(node)
 
     def progress(self, node: str) -> dict[str, Any]:
-        raise self._no_node(node)
+        """How often the node has run (`runs`), and the state that it shows (`context`)."""
+        _no_node(node)
 
-    def _no_node(self, node: str) -> ConnectorError:
-        return invalid("", f"there is no node {node!r}, as this call is not part of a workflow", "Use $json.")
+
+def _no_node(node: str) -> NoReturn:
+    raise invalid("", f"there is no node {node!r}, as this call is not part of a workflow", "Use $json.")
 
 
 @dataclass(frozen=True, slots=True)
 class Scope:
+    """A node's input items, the index of the current one, and the workflow around the node."""
+
     items: Sequence[Item]
-    """The node's input. Scopes with this very list share the engine's state, and no others do."""
+    """Only scopes that have the same list object share the engine's state."""
     index: int = 0
-    workflow: Surroundings = field(default_factory=_NoWorkflow)
+    workflow: WorkflowView = field(default_factory=WorkflowView)
 
     def item(self, node: str | None, which: str, branch: int | None = None, run: int | None = None) -> Item | None:
         """The `first`, `last`, `paired` or `parallel` (same index) item of a node, or with None of the input."""
@@ -64,9 +54,9 @@ class Scope:
         return items[self.index]
 
 
-def binary_facts(binary: dict[str, Any]) -> dict[str, Any]:
-    """All but the bytes."""
-    facts = {key: value for key, value in binary.items() if key != "data"}
+def binary_metadata(binary: dict[str, Any]) -> dict[str, Any]:
+    """A file's properties without its bytes."""
+    variables = {key: value for key, value in binary.items() if key != "data"}
     if extension := PurePosixPath(binary.get("fileName") or "").suffix:
-        facts.setdefault("fileExtension", extension[1:])
-    return facts
+        variables.setdefault("fileExtension", extension[1:])
+    return variables

@@ -18,7 +18,7 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# All that n8n has. The runtime refuses by name those that it does not implement.
+# Every extension method that n8n has. The runtime refuses by name those that it does not implement.
 EXTENSIONS = _names("""
     abs append average base64Decode base64Encode beginningOf ceil chunk compact diffTo diffToNow difference endOfMonth
     extract extractDomain extractEmail extractUrl extractUrlPath first floor format hasField hash intersection isBetween
@@ -95,11 +95,11 @@ class JavaScript:
         return b"".join([*pieces, self._source[position:]])
 
     def _read(self, offset: int, _: object) -> bytes:
-        """Small pieces let other threads run. An early end stops the parser, which broken code can keep for minutes."""
+        """Feeds the parser in pieces, so other threads can run. It ends the input early at the deadline."""
         return self._source[offset : offset + 256] if time.thread_time() <= self._deadline else b""
 
     def compile(self) -> str:
-        """The code for the engine. Raises an `unsupported` error that names all that the engine lacks."""
+        """The code for the engine. Raises an `unsupported` error that lists every unsupported name."""
         if names := list(dict.fromkeys(name for _, name in sorted(self._unsupported_names()))):
             cause = f"{', '.join(names)} {'are' if names[1:] else 'is'} not supported"
             raise ConnectorError("unsupported", cause, "Pass the value in with the items, or do this step in n8n.")

@@ -1,14 +1,16 @@
-"""A parameter's text, cut into literal pieces and the code between `{{` and `}}`."""
+"""Splits an expression into literal text and the code between `{{` and `}}`."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-# A backslash takes the character after it along, so `\{{` opens nothing and `\\{{` does.
+# A backslash escapes the next character, so `\{{` opens nothing and `\\{{` does.
 _PIECES = re.compile(r"((?:\\\{\{|\\.?|[^{\\]|\{(?!\{))*+)(?:\{\{((?:\\\}\}|[^}]|\}(?!\}))*+)(?:\}\})?)?", re.DOTALL)
 
 
-class Code(NamedTuple):
+class Snippet(NamedTuple):
+    """A piece of JavaScript source."""
+
     source: str
 
 
@@ -16,14 +18,14 @@ def is_expression(value: Any) -> bool:
     return isinstance(value, str) and value.startswith("=")
 
 
-def pieces_of(expression: str) -> list[str | Code]:
+def pieces_of(expression: str) -> list[str | Snippet]:
     """The first `}}` ends the code, even inside a string or an object. Without one, the code runs to the end."""
-    pieces: list[str | Code] = []
+    pieces: list[str | Snippet] = []
     for match in _PIECES.finditer(expression, 1):
         if match[1]:  # n8n halves double backslashes only in text that has code after it
             pieces.append(match[1] if match[2] is None else match[1].replace("\\\\", "\\"))
         if match[2] is not None:
-            pieces.append(Code(match[2].replace("\\}}", "}}").strip()))
+            pieces.append(Snippet(match[2].replace("\\}}", "}}").strip()))
     return pieces
 
 

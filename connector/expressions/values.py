@@ -1,4 +1,4 @@
-"""JavaScript's view of JSON values: `undefined`, truth, equality, and conversion to text and to numbers."""
+"""JavaScript's rules for JSON values: `undefined`, truthiness, equality, and conversion to text and numbers."""
 
 import enum
 import math
@@ -16,12 +16,12 @@ class _Undefined(enum.Enum):
 
 
 UNDEFINED: Final = _Undefined.UNDEFINED
-"""What a missing value is. It never gets into an item."""
+"""JavaScript's `undefined`. It is never stored in an item."""
 
 _DECIMAL = re.compile(r"[+-]?(Infinity|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)", re.ASCII)
 _PREFIXED = re.compile(r"0(x[0-9a-f]{1,200}|o[0-7]{1,200}|b[01]{1,200})", re.IGNORECASE)
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
-_LARGEST_EXACT = 2**53
+_MAX_SAFE_INTEGER = 2**53
 
 
 def is_nullish(value: Any) -> bool:
@@ -33,7 +33,7 @@ def is_nan(value: Any) -> bool:
 
 
 def finite(value: Any) -> Any:
-    """NaN and the infinities are null in JSON."""
+    """Replaces NaN and infinity with None, as JSON does."""
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -72,7 +72,7 @@ def _float_text(number: float) -> str:
 
 
 def to_number(value: Any) -> float:
-    """`Number(value)`: NaN for what is not one."""
+    """`Number(value)`: NaN if it is not a number."""
     if value is None or isinstance(value, bool):
         return int(value or 0)
     if isinstance(value, int | float):
@@ -89,7 +89,7 @@ def to_json(value: Any) -> str:
 
 
 def _whole(number: float) -> float:
-    return int(number) if number.is_integer() and abs(number) <= _LARGEST_EXACT else number
+    return int(number) if number.is_integer() and abs(number) <= _MAX_SAFE_INTEGER else number
 
 
 def _with_whole_numbers(value: Any) -> Any:

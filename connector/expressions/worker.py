@@ -1,6 +1,6 @@
 """The process in which JavaScript runs. It is started as a script, and imports nothing of the connector.
 
-The engine has no files, network or environment. Its one way out is `host`, which takes and gives JSON text.
+The engine has no files, network or environment. It can only call `host`, which takes and returns JSON text.
 """
 
 import base64
@@ -21,7 +21,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 HEADER = struct.Struct("!cQ")
 """A message's kind, and the length of the JSON that follows."""
-BEGIN, CONTINUE, QUESTION, ANSWER, RESULT = b"B", b"C", b"?", b"!", b"="
+BEGIN, CONTINUE, LOOKUP, LOOKUP_RESULT, RESULT = b"B", b"C", b"?", b"!", b"="
 OUT_OF_TIME = 77
 
 _RUNTIME = ("host", "buffer", "duration", "formats", "datetime", "extensions", "data", "actions")
@@ -54,7 +54,7 @@ def receive() -> tuple[bytes, str]:
 
 
 def send(kind: bytes, text: str) -> None:
-    """`slice` can cut an emoji in two, and half of one cannot be written as UTF-8."""
+    """Writes a message. It replaces half a surrogate pair, which `slice` can leave and UTF-8 cannot hold."""
     data = (_HALF_SURROGATE.sub(lambda match: match[1] or "\ufffd", text) if "\\ud" in text else text).encode()
     sys.stdout.buffer.write(HEADER.pack(kind, len(data)) + data)
     sys.stdout.buffer.flush()
@@ -62,7 +62,7 @@ def send(kind: bytes, text: str) -> None:
 
 @cache
 def zone_names() -> dict[str, str]:
-    """Luxon takes a zone in any letter case."""
+    """The time zones by lower-case name, since Luxon ignores letter case."""
     return {name.lower(): name for name in available_timezones()}
 
 
@@ -98,7 +98,7 @@ _SERVICES: dict[str, Callable[..., Any]] = {
 
 def host(service: str, arguments: str) -> str:
     if service == "ask":
-        send(QUESTION, arguments)
+        send(LOOKUP, arguments)
         return receive()[1]
     try:
         return json.dumps({"value": _SERVICES[service](*json.loads(arguments))})
@@ -127,7 +127,7 @@ def serve(seconds: float, memory: int) -> None:
             while context.execute_pending_job():
                 pass
             result = runtime()
-        except (quickjs.JSException, MemoryError):  # the runtime catches all else, given the room
+        except (quickjs.JSException, MemoryError):  # the runtime catches every other error itself
             result = '{"error": "memory"}'
         watchdog.armed.clear()
         send(RESULT, result)

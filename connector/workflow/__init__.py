@@ -1,17 +1,5 @@
-"""n8n's workflow JSON: running it, and in `export`, the package that n8n itself loads."""
+"""Runs n8n workflow JSON without n8n."""
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from connector.workflow.run.runner import run_workflow
+from connector.workflow.run.runner import run_workflow
 
 __all__ = ["run_workflow"]
-
-
-def __getattr__(name: str) -> Any:
-    """The runner is imported on first use, so that the export does not wait for it."""
-    if name not in __all__:
-        raise AttributeError(name)
-    from connector.workflow.run.runner import run_workflow
-
-    return run_workflow

@@ -1,4 +1,4 @@
-"""Fields of an item by name, where `a.b[0]` leads inside. Items are shared between nodes, so none is edited."""
+"""Reads and writes an item's fields by a path such as `a.b[0]`. A write makes a copy, since nodes share items."""
 
 import re
 from typing import Any
@@ -6,68 +6,66 @@ from typing import Any
 from connector.errors import invalid
 from connector.expressions.values import UNDEFINED, to_text
 
-MOST_FIELDS = 1000
-"""That one parameter may name. The work on an item grows with their square."""
+MAX_FIELDS = 1000
+"""How many fields one parameter may name. The work for each item grows with the square of this number."""
 
-Steps = list[str]
-
-_STEP = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]|([^.\[\]]+)""")
+_KEY = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]|([^.\[\]]+)""")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
-_MOST_STEPS = 200
-_LONGEST_GAP = 10_000
+_MAX_DEPTH = 200
+_MAX_INDEX_GAP = 10_000
 
 
-def steps_of(name: str, dots: bool, within: Any = None) -> Steps:
-    """A key that the item has as it is written wins over the path that it spells."""
+def keys_of(name: str, dots: bool, within: Any = None) -> list[str]:
+    """Splits a path into keys. A name that is itself a key of `within` is not split."""
     if not dots or (isinstance(within, dict) and name in within):
         return [name]
-    steps = ["".join(groups) for groups in _STEP.findall(name)] or [name]
-    if len(steps) > _MOST_STEPS:
-        raise invalid("", f"a field's name is more than {_MOST_STEPS} levels deep")
-    return steps
+    keys = ["".join(groups) for groups in _KEY.findall(name)] or [name]
+    if len(keys) > _MAX_DEPTH:
+        raise invalid("", f"a field's name is more than {_MAX_DEPTH} levels deep")
+    return keys
 
 
 def get_field(json: Any, name: str, dots: bool = True) -> Any:
-    for step in steps_of(name, dots, json):
-        json = _member(json, step)
+    for key in keys_of(name, dots, json):
+        json = _member(json, key)
     return json
 
 
 def with_field(json: Any, name: str, value: Any, dots: bool = True) -> Any:
-    """`UNDEFINED` as the value removes the field."""
+    """Returns a copy with the field set, or without it if the value is `UNDEFINED`."""
     if value is UNDEFINED and get_field(json, name, dots) is UNDEFINED:
         return json
-    return _with(json, steps_of(name, dots, json), value)
+    return _with(json, keys_of(name, dots, json), value)
 
 
-def names_in(value: Any) -> list[str]:
+def field_names(value: Any) -> list[str]:
     """Field names, given as a list or as text with commas."""
     names = map(to_text, value) if isinstance(value, list) else value.split(",") if isinstance(value, str) else ()
     found = [name.strip() for name in names if name.strip()]
-    if len(found) > MOST_FIELDS:
-        raise invalid("", f"more than {MOST_FIELDS} fields are named")
+    if len(found) > MAX_FIELDS:
+        raise invalid("", f"more than {MAX_FIELDS} fields are named")
     return found
 
 
-def _member(value: Any, step: str) -> Any:
+def _member(value: Any, key: str) -> Any:
     if isinstance(value, list):
-        return value[int(step)] if _INDEX.fullmatch(step) and int(step) < len(value) else UNDEFINED
-    return value.get(step, UNDEFINED) if isinstance(value, dict) else UNDEFINED
+        return value[int(key)] if _INDEX.fullmatch(key) and int(key) < len(value) else UNDEFINED
+    return value.get(key, UNDEFINED) if isinstance(value, dict) else UNDEFINED
 
 
-def _with(owner: Any, steps: Steps, value: Any) -> Any:
-    if not steps:
+def _with(owner: Any, keys: list[str], value: Any) -> Any:
+    if not keys:
         return value
-    step, *rest = steps
-    member = _with(_member(owner, step), rest, value)
-    if isinstance(owner, dict) or not _INDEX.fullmatch(step):
+    key, *rest = keys
+    member = _with(_member(owner, key), rest, value)
+    if isinstance(owner, dict) or not _INDEX.fullmatch(key):
         if isinstance(owner, list):
-            return owner  # JavaScript would hang the name on the list, where JSON does not show it
-        changed = {**(owner if isinstance(owner, dict) else {}), step: member}
-        return {key: one for key, one in changed.items() if key != step} if member is UNDEFINED else changed
+            return owner  # JavaScript would add a property to the list, which JSON leaves out
+        changed = {**(owner if isinstance(owner, dict) else {}), key: member}
+        return {name: one for name, one in changed.items() if name != key} if member is UNDEFINED else changed
     members = list(owner) if isinstance(owner, list) else []
-    if int(step) > len(members) + _LONGEST_GAP:
-        raise invalid("", f"the index {step} is far past the end of its list", "Turn dot notation off.")
-    members += [None] * (int(step) + 1 - len(members))
-    members[int(step)] = None if member is UNDEFINED else member
+    if int(key) > len(members) + _MAX_INDEX_GAP:
+        raise invalid("", f"the index {key} is far past the end of its list", "Turn dot notation off.")
+    members += [None] * (int(key) + 1 - len(members))
+    members[int(key)] = None if member is UNDEFINED else member
     return members

@@ -20,7 +20,7 @@ class Workflow:
         self.outputs = json.loads(json.dumps(REFERENCE["data"]))
         binary = self.outputs["Ask Agent"][0]["binary"]["data"]
         binary["data"] = decode_base64(binary["data"])
-        self.facts = {
+        self.variables = {
             "timezone": REFERENCE["about"]["workflow"]["timezone"],
             "$workflow": {"name": "Oracle"},
             "$execution": {},

@@ -21,7 +21,7 @@ LANGUAGE = """
     decodeURIComponent encodeURI encodeURIComponent escape eval globalThis isFinite isNaN parseFloat parseInt
     performance queueMicrotask undefined unescape
 """
-OURS = "Buffer DateTime Duration console items"
+ADDED = "Buffer DateTime Duration console items"
 
 
 def scope(**values):
@@ -39,7 +39,7 @@ async def test_the_only_globals_are_the_language_and_our_own(evaluator):
     """
     names = set((await run_code(evaluator, source))["names"])
     assert "JSON" in names
-    assert names - {*LANGUAGE.split(), *OURS.split()} == set()
+    assert names - {*LANGUAGE.split(), *ADDED.split()} == set()
 
 
 async def test_no_file_can_be_read(evaluator, tmp_path):

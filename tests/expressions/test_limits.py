@@ -7,7 +7,7 @@ import pytest
 
 from connector.errors import ConnectorError
 from connector.expressions import Evaluator, Scope
-from connector.expressions.evaluator import LONGEST_SOURCE
+from connector.expressions.evaluator import MAX_SOURCE_CHARACTERS
 from connector.limits import Limits
 
 ENDLESS = "={{ (() => { while (true); })() }}"
@@ -96,7 +96,7 @@ async def test_a_memory_bomb_is_stopped(limited, expression):
         ("Array(200000).fill().reduce(inner => [inner], [])", "deeper than the limit|call stack"),
         ("(" * 50_000 + "1" + ")" * 50_000, "call stack"),
         ("/[" * 100_000, "could not be parsed within"),
-        ("1" + " " * LONGEST_SOURCE, f"over the limit of {LONGEST_SOURCE} characters"),
+        ("1" + " " * MAX_SOURCE_CHARACTERS, f"over the limit of {MAX_SOURCE_CHARACTERS} characters"),
     ],
     ids=lambda value: value[:50],
 )

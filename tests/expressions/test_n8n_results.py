@@ -33,10 +33,8 @@ async def test_gives_what_n8n_gave(evaluator, case):
 
 @pytest.mark.n8n
 def test_the_installed_n8n_gives_the_recorded_results():
-    question = REFERENCE | {"expressions": [case["expression"] for case in CASES]}
+    lookup = REFERENCE | {"expressions": [case["expression"] for case in CASES]}
     environment = {"NODE_PATH": str(HOME / "node_modules"), "TZ": "UTC"}
-    answer = subprocess.check_output(
-        [NODE, FOLDER / "ask_n8n.js"], input=json.dumps(question).encode(), env=environment
-    )
+    answer = subprocess.check_output([NODE, FOLDER / "ask_n8n.js"], input=json.dumps(lookup).encode(), env=environment)
     found = {case["expression"]: expected(case) for case in json.loads(answer)}
     assert found == {case["expression"]: expected(case) for case in CASES}

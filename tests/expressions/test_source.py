@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from connector.errors import ConnectorError
 from connector.expressions import Scope
 from connector.expressions.source import JavaScript
-from connector.expressions.template import Code, pieces_of
+from connector.expressions.template import Snippet, pieces_of
 
 on_module_loop = pytest.mark.asyncio(loop_scope="module")
 
@@ -127,4 +127,4 @@ def test_any_code_without_n8ns_additions_is_passed_on_unchanged(source):
 @given(st.lists(st.tuples(st.text("a }=\n😀", min_size=1), st.text("a{.'", min_size=1))))
 def test_a_template_is_cut_where_it_was_joined(pairs):
     expression = "=" + "".join(f"{text}{{{{ {code} }}}}" for text, code in pairs)
-    assert pieces_of(expression) == [piece for text, code in pairs for piece in (text, Code(code))]
+    assert pieces_of(expression) == [piece for text, code in pairs for piece in (text, Snippet(code))]

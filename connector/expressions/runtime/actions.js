@@ -1,4 +1,4 @@
-// What the connector can ask of the engine, and the function through which the worker does so.
+// The actions that the connector can request, and the entry function that the worker calls.
 
 const AsyncFunction = (async () => {}).constructor;
 const HEADER_LINES = 2; // that the Function constructor puts before the body
@@ -19,7 +19,7 @@ let threwNull;
 globalThis.$$thrown = (value) => ((threwNull = value === null), value);
 globalThis.$$rejected = (...values) => values.map($$thrown);
 
-/** With no room left even for an error, the engine throws null. */
+/** When no memory is left even for an error object, the engine throws null. */
 const isOutOfMemory = (error) =>
   (error === null && !threwNull) || /out of memory|string too long|invalid string length/.test(error?.message);
 const isExhausted = (error) =>
@@ -39,7 +39,7 @@ function evaluated(source) {
   return typeof value === "function" ? refuse("gives a function", "Add () to call it.") : value;
 }
 
-const HELPERS = lacking(
+const HELPERS = markUnsupported(
   {
     getBinaryDataBuffer: async (index, name) =>
       Buffer.from(itemOf(null, "parallel", index).binary[name].data, "base64"),
@@ -107,17 +107,17 @@ async function serve() {
     const value = request.action === "code" ? await result : result;
     reply = stringify(typeof value === "number" && !Number.isFinite(value) ? { number: String(value) } : { value });
   } catch (error) {
-    reply = '{"error": "memory"}'; // stands if there is no room to say more
+    reply = '{"error": "memory"}'; // stays if the next line runs out of memory too
     reply = stringify({ error: described(error) });
   }
 }
 
-// With a request, starts on it. Without, once the pending jobs have run, gives the reply.
+// Called with a request to start it, and without one to get the reply after the pending jobs have run.
 return (text) => {
   if (text === undefined) return reply;
   reply = stringify({ error: ["invalid_parameters", "the code waits for something that never comes", "Correct it."] });
   request = parse(text);
-  singles = new Map();
+  itemCache = new Map();
   threwNull = false;
   serve();
 };

@@ -2,11 +2,11 @@
 
 /** Whole outputs last as long as this context, since every item of a node may ask for them. */
 const outputs = new Map();
-let singles;
+let itemCache;
 
-function remembered(cache, question, convert) {
-  const key = stringify(question);
-  if (!cache.has(key)) cache.set(key, convert(python("ask", ...question)));
+function cached(cache, lookup, convert) {
+  const key = stringify(lookup);
+  if (!cache.has(key)) cache.set(key, convert(python("ask", ...lookup)));
   return cache.get(key);
 }
 
@@ -24,7 +24,7 @@ function withFiles(item) {
 
 function itemsOf(node, branch, run) {
   const paired = (item, index) => Object.assign(withFiles(item), node === null && { pairedItem: { item: index } });
-  return [...remembered(outputs, ["items", node, branch, run], (items) => items.map(paired))];
+  return [...cached(outputs, ["items", node, branch, run], (items) => items.map(paired))];
 }
 
 function itemOf(node, which, index, branch, run) {
@@ -34,11 +34,11 @@ function itemOf(node, which, index, branch, run) {
   }
   const isCurrent = node === null && which === "parallel";
   const convert = (item) => Object.assign(withFiles(item) ?? {}, isCurrent && { pairedItem: { item: index } });
-  return remembered(singles, ["item", node, which, index, branch, run], (item) => (item ? convert(item) : undefined));
+  return cached(itemCache, ["item", node, which, index, branch, run], (item) => (item ? convert(item) : undefined));
 }
 
 const progressOf = (node) => python("ask", "progress", node);
-const withoutData = ({ id, ...facts }) => facts;
+const withoutData = ({ id, ...metadata }) => metadata;
 const binariesOf = (item) =>
   Object.fromEntries(Object.entries(item.binary ?? {}).map(([name, binary]) => [name, withoutData(binary)]));
 
@@ -54,10 +54,10 @@ function nodeData(node, index) {
     last: (branch, run) => itemOf(node, "last", 0, branch, run),
     all: (branch, run) => itemsOf(node, branch, run),
   };
-  return lacking(data, "A node's ", "params");
+  return markUnsupported(data, "A node's ", "params");
 }
 
-function olderNodeData(node, index) {
+function legacyNodeData(node, index) {
   const data = {
     get json() { return itemOf(node, "parallel", index).json; },
     get data() { return this.json; },
@@ -65,7 +65,7 @@ function olderNodeData(node, index) {
     get context() { return progressOf(node).context; },
     get runIndex() { return progressOf(node).runs - 1; },
   };
-  return lacking(data, "A node's ", "parameter");
+  return markUnsupported(data, "A node's ", "parameter");
 }
 
 function variablesAt(index) {
@@ -73,13 +73,13 @@ function variablesAt(index) {
     get $json() { return itemOf(null, "parallel", index).json; },
     get $binary() { return binariesOf(itemOf(null, "parallel", index)); },
     get $input() { return nodeData(null, index); },
-    get $node() { return new Proxy({}, { get: (_, node) => olderNodeData(node, index) }); },
+    get $node() { return new Proxy({}, { get: (_, node) => legacyNodeData(node, index) }); },
     get $now() { return DateTime.now(); },
     get $today() { return DateTime.now().startOf("day"); },
-    get $workflow() { return request.facts.$workflow; },
-    get $execution() { return request.facts.$execution; },
-    get $prevNode() { return request.facts.$prevNode; },
-    get $runIndex() { return request.facts.$runIndex; },
+    get $workflow() { return request.variables.$workflow; },
+    get $execution() { return request.variables.$execution; },
+    get $prevNode() { return request.variables.$prevNode; },
+    get $runIndex() { return request.variables.$runIndex; },
     $itemIndex: index,
     $: (node) => nodeData(String(node), index),
     $item: (other) => variablesAt(Number(other)),
@@ -112,7 +112,7 @@ Object.assign(globalThis, {
   Duration,
   console: { debug: ignore, error: ignore, info: ignore, log: ignore, warn: ignore },
 });
-lacking(
+markUnsupported(
   globalThis,
   "",
   "FormData Interval TextDecoder TextEncoder URL URLSearchParams fetch numberList setInterval setTimeout zip",

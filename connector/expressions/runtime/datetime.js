@@ -12,7 +12,7 @@ function fixedOffset(zone) {
 
 function zoneNamed(zone) {
   if (isObject(zone)) return zone.name;
-  if (isNullish(zone) || zone === "default") return request.facts.timezone;
+  if (isNullish(zone) || zone === "default") return request.variables.timezone;
   const offset = typeof zone === "number" ? zone : /^(local|system)$/i.test(zone) ? 0 : fixedOffset(zone);
   return offset === null ? String(zone) : `UTC${offset ? offsetText(offset, "Z") : ""}`;
 }
@@ -229,13 +229,13 @@ class DateTime {
   valueOf() { return this.#time; }
 }
 
-lacking(
+markUnsupported(
   DateTime,
   "DateTime.",
   "buildFormatParser expandFormat fromFormatExplain fromFormatParser fromString fromStringExplain invalid " +
     "parseFormatForOpts",
 );
-lacking(
+markUnsupported(
   DateTime.prototype,
   "DateTime's ",
   "getPossibleOffsets invalidExplanation invalidReason isOffsetFixed localWeekNumber localWeekYear localWeekday " +

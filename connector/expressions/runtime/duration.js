@@ -164,8 +164,8 @@ for (const unit of UNITS) {
     },
   });
 }
-lacking(Duration, "Duration.", "fromISOTime");
-lacking(
+markUnsupported(Duration, "Duration.", "fromISOTime");
+markUnsupported(
   Duration.prototype,
   "Duration's ",
   "equals invalidExplanation invalidReason locale mapUnits normalize numberingSystem reconfigure removeZeros rescale " +

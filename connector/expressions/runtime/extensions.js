@@ -12,8 +12,8 @@ const fully = (source, text) => new RegExp(`^(?:${source})$`, "i").exec(text);
 const capitalised = (text) => text.replace(/\p{L}/u, (letter) => letter.toUpperCase());
 const withoutCurrency = (text) => text.replace(/\p{Sc}/gu, "");
 const checkedNumber = (number, text) => (Number.isNaN(number) ? refuse(`${stringify(text)} is not a number`) : number);
-const isBlank = (value) => isNullish(value) || value === "" || (typeof value === "object" && isHollow(value));
-const isHollow = (value) => typeOf(value) !== "date" && !Object.keys(value).length;
+const isBlank = (value) => isNullish(value) || value === "" || (typeof value === "object" && hasNoKeys(value));
+const hasNoKeys = (value) => typeOf(value) !== "date" && !Object.keys(value).length;
 const keeping = (object, keep) => Object.fromEntries(Object.entries(object).filter(([key, one]) => keep(one, key)));
 const longUnit = (unit) => SHORT_UNITS[unit] ?? SHORT_UNITS[unit.replace(/s$/, "")] ?? unit;
 const durationOf = (amount, unit) => (unit === undefined ? amount : { [longUnit(unit)]: amount });
@@ -193,7 +193,7 @@ const DATE = {
 const BOOLEAN = { toBoolean: Boolean, toFloat: Number, toInt: Number, toNumber: Number };
 const METHODS = { string: TEXT, list: LIST, number: NUMBER, object: OBJECT, date: DATE, boolean: BOOLEAN };
 
-/** What n8n has besides. Any other method on the wrong type fails there too, so On Error applies to it. */
+/** Methods that n8n has and this runtime lacks. Any other unknown method also fails in n8n. */
 const CONVERSIONS = ["toBoolean", "toDateTime", "toFloat", "toInt"];
 const LEFT_OUT = {
   string: ["toDate"],

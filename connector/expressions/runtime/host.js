@@ -2,10 +2,10 @@
 
 const { parse, stringify } = JSON;
 
-/** The request being served: `{action, arguments, index, facts}`. */
+/** The request being served: `{action, arguments, index, variables}`. */
 let request;
 
-/** An error that n8n would report, where it swallows an ordinary one. */
+/** An error that fails the expression. As in n8n, any other error only makes its value undefined. */
 class Refusal extends Error {
   constructor(cause, hint = "Correct the expression.", code = "invalid_parameters") {
     super(cause);
@@ -22,7 +22,7 @@ function unsupported(name) {
 }
 
 /** Makes each of these members of `target` an error that names it, where it would be a silent `undefined`. */
-function lacking(target, label, names) {
+function markUnsupported(target, label, names) {
   for (const name of names.split(" ")) {
     Object.defineProperty(target, name, {
       configurable: true,
@@ -35,7 +35,7 @@ function lacking(target, label, names) {
   return target;
 }
 
-/** Calls the worker's Python. Gives undefined if the arguments make no sense to it. */
+/** Calls the worker's Python. Returns undefined for invalid arguments. */
 function python(service, ...values) {
   const { value, error } = parse(host(service, stringify(values)));
   return error ? refuse(error[1], error[2], error[0]) : value;

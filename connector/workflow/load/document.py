@@ -1,18 +1,18 @@
-"""Workflow JSON as people have it, read into nodes and the links between them."""
-
-from __future__ import annotations
+"""Parses workflow JSON into nodes and the links between them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from connector.errors import ConnectorError, invalid
 from connector.expressions.values import is_number, to_number
-from connector.workflow.load.findings import Findings
+from connector.workflow.load.problems import Problems
 
-MOST_NODES = 2000
+T = TypeVar("T")
+
+MAX_NODES = 2000
 STOP, CONTINUE, ERROR_OUTPUT = "stopWorkflow", "continueRegularOutput", "continueErrorOutput"
 
 _STICKY_NOTE = "n8n-nodes-base.stickyNote"
@@ -20,6 +20,8 @@ _EXPORT_HINT = "Give the JSON that n8n's Download or `n8n export:workflow` write
 
 
 class Link(NamedTuple):
+    """A connection from one node's output to another node's input."""
+
     source: str
     output: int
     target: str
@@ -28,13 +30,15 @@ class Link(NamedTuple):
 
 @dataclass(slots=True)
 class Node:
+    """One node of a workflow, with its saved parameters and settings."""
+
     name: str
     type: str
     version: float
     parameters: Mapping[str, Any]
     credentials: Mapping[str, Any]
     position: tuple[float, float]
-    """From the top, then from the left."""
+    """`(y, x)` in the editor, which decides which branch runs first."""
     disabled: bool
     execute_once: bool
     always_output: bool
@@ -47,62 +51,61 @@ class Node:
 
 @dataclass(slots=True)
 class Workflow:
+    """A workflow's graph and settings."""
+
     id: str | None
     name: str | None
     nodes: dict[str, Node]
     depth_first: bool
-    """n8n's execution order v1. The older one is breadth first."""
+    """True for n8n's execution order v1. Order v0 is breadth first."""
     timezone: str
     timeout_seconds: float | None
 
-    def ancestors(self, name: str) -> Iterator[Link]:
-        """The links that lead to a node, the nearest first."""
-        names, seen = [name], {name}
-        for one in names:
-            for link in self.nodes[one].incoming:
-                yield link
-                if link.source not in seen:
-                    seen.add(link.source)
-                    names.append(link.source)
+    def links_to(self, name: str) -> list[Link]:
+        """All links on the paths that lead to a node, the nearest first."""
+        names = breadth_first([name], lambda one: (link.source for link in self.nodes[one].incoming))
+        return [link for one in names for link in self.nodes[one].incoming]
 
-    def reached_from(self, starts: list[Node]) -> set[str]:
-        names = [node.name for node in starts]
-        seen = set(names)
-        for name in names:
-            targets = {link.target for link in self.nodes[name].outgoing} - seen
-            names += targets
-            seen |= targets
-        return seen
+    def reached_from(self, names: list[str]) -> set[str]:
+        return set(breadth_first(names, lambda one: (link.target for link in self.nodes[one].outgoing)))
 
 
-def read_workflow(given: Any, findings: Findings) -> Workflow:
+def breadth_first(starts: list[T], neighbours: Callable[[T], Iterable[T]]) -> list[T]:
+    found, seen = list(starts), set(starts)
+    for one in found:
+        found += (new := [other for other in dict.fromkeys(neighbours(one)) if other not in seen])
+        seen.update(new)
+    return found
+
+
+def read_workflow(given: Any, problems: Problems) -> Workflow:
     document = _unwrapped(given)
-    if len(document["nodes"]) > MOST_NODES:
-        cause = f"{len(document['nodes'])} nodes are over the limit of {MOST_NODES}"
+    if len(document["nodes"]) > MAX_NODES:
+        cause = f"{len(document['nodes'])} nodes are over the limit of {MAX_NODES}"
         raise ConnectorError("too_large", cause, "Split the workflow.")
     nodes: dict[str, Node] = {}
     for index, saved in enumerate(document["nodes"]):
-        node = _read_node(saved, f"nodes[{index}]", findings)
+        node = _read_node(saved, f"nodes[{index}]", problems)
         if node and nodes.setdefault(node.name, node) is not node:
-            findings.invalid(node.name, "is the name of more than one node")
-    for link in dict.fromkeys(_links(_object(document, "connections", "", findings), nodes, findings)):
+            problems.invalid(node.name, "is the name of more than one node")
+    for link in dict.fromkeys(_links(_object(document, "connections", "", problems), nodes, problems)):
         nodes[link.source].outgoing.append(link)
         nodes[link.target].incoming.append(link)
-    settings = _object(document, "settings", "", findings)
+    settings = _object(document, "settings", "", problems)
     order = settings.get("executionOrder") or "v0"
     if order not in ("v0", "v1"):
-        findings.unsupported("settings.executionOrder", f"{order!r} is not supported")
+        problems.unsupported("settings.executionOrder", f"{order!r} is not supported")
     if settings.get("binaryMode") == "combined":  # it changes what expressions see of an item
-        findings.unsupported("settings.binaryMode", "'combined' is not supported")
-    timeout = _number(settings, "executionTimeout", 0, "settings", findings)
+        problems.unsupported("settings.binaryMode", "'combined' is not supported")
+    timeout = _number(settings, "executionTimeout", 0, "settings", problems)
     identity, name = (str(document[key]) if document.get(key) else None for key in ("id", "name"))
     return Workflow(
-        identity, name, nodes, order == "v1", _timezone(settings, findings), timeout if timeout > 0 else None
+        identity, name, nodes, order == "v1", _timezone(settings, problems), timeout if timeout > 0 else None
     )
 
 
 def _unwrapped(given: Any) -> Mapping[str, Any]:
-    """`n8n export:workflow` writes a list, even of one."""
+    """Takes the workflow out of the list that `n8n export:workflow` writes."""
     if isinstance(given, list) and len(given) != 1:
         raise invalid("workflow", f"is a list of {len(given)}, but one workflow is run at a time", _EXPORT_HINT)
     document = given[0] if isinstance(given, list) else given
@@ -111,30 +114,30 @@ def _unwrapped(given: Any) -> Mapping[str, Any]:
     return document
 
 
-def _read_node(saved: Any, path: str, findings: Findings) -> Node | None:
+def _read_node(saved: Any, path: str, problems: Problems) -> Node | None:
     if isinstance(saved, Mapping) and saved.get("type") == _STICKY_NOTE:
         return None
     if not isinstance(saved, Mapping) or not all(isinstance(saved.get(key), str) for key in ("name", "type")):
-        findings.invalid(path, "must be an object with a `name` and a `type`")
+        problems.invalid(path, "must be an object with a `name` and a `type`")
         return None
     name = saved["name"]
     on_error = saved.get("onError") or STOP
     if on_error not in (STOP, CONTINUE, ERROR_OUTPUT):
-        findings.unsupported(f"{name}.onError", f"{on_error!r} is not supported")
-    tries = min(5, max(2, int(_number(saved, "maxTries", 3, name, findings))))
-    pause = min(5000, max(0, _number(saved, "waitBetweenTries", 1000, name, findings)))
+        problems.unsupported(f"{name}.onError", f"{on_error!r} is not supported")
+    tries = min(5, max(2, int(_number(saved, "maxTries", 3, name, problems))))
+    pause = min(5000, max(0, _number(saved, "waitBetweenTries", 1000, name, problems)))
     return Node(
         name=name,
         type=saved["type"],
-        version=_number(saved, "typeVersion", 1, name, findings),
-        parameters=_object(saved, "parameters", name, findings),
-        credentials=_object(saved, "credentials", name, findings),
+        version=_number(saved, "typeVersion", 1, name, problems),
+        parameters=_object(saved, "parameters", name, problems),
+        credentials=_object(saved, "credentials", name, problems),
         position=_position(saved.get("position")),
-        disabled=_flag(saved, "disabled", findings),
-        execute_once=_flag(saved, "executeOnce", findings),
-        always_output=_flag(saved, "alwaysOutputData", findings),
-        on_error=CONTINUE if on_error == STOP and _flag(saved, "continueOnFail", findings) else on_error,
-        tries=tries if _flag(saved, "retryOnFail", findings) else 1,
+        disabled=_flag(saved, "disabled", problems),
+        execute_once=_flag(saved, "executeOnce", problems),
+        always_output=_flag(saved, "alwaysOutputData", problems),
+        on_error=CONTINUE if on_error == STOP and _flag(saved, "continueOnFail", problems) else on_error,
+        tries=tries if _flag(saved, "retryOnFail", problems) else 1,
         seconds_between_tries=pause / 1000,
     )
 
@@ -145,60 +148,60 @@ def _position(saved: Any) -> tuple[float, float]:
     return 0, 0
 
 
-def _flag(node: Mapping[str, Any], key: str, findings: Findings) -> bool:
+def _flag(node: Mapping[str, Any], key: str, problems: Problems) -> bool:
     if not isinstance(node.get(key), bool | None):
-        findings.invalid(f"{node['name']}.{key}", "must be true or false")
+        problems.invalid(f"{node['name']}.{key}", "must be true or false")
     return node.get(key) is True
 
 
-def _number(owner: Mapping[str, Any], key: str, default: float, path: str, findings: Findings) -> float:
+def _number(owner: Mapping[str, Any], key: str, default: float, path: str, problems: Problems) -> float:
     number = to_number(owner.get(key) or default)
     if -math.inf < number < 2**53:
         return number
-    findings.invalid(f"{path}.{key}", "must be a number")
+    problems.invalid(f"{path}.{key}", "must be a number")
     return default
 
 
-def _object(owner: Mapping[str, Any], key: str, path: str, findings: Findings) -> Mapping[str, Any]:
+def _object(owner: Mapping[str, Any], key: str, path: str, problems: Problems) -> Mapping[str, Any]:
     value = owner.get(key) or {}
     if isinstance(value, Mapping):
         return value
-    findings.invalid(f"{path}.{key}".removeprefix("."), "must be an object")
+    problems.invalid(f"{path}.{key}".removeprefix("."), "must be an object")
     return {}
 
 
-def _timezone(settings: Mapping[str, Any], findings: Findings) -> str:
+def _timezone(settings: Mapping[str, Any], problems: Problems) -> str:
     name = str(settings.get("timezone") or "DEFAULT")
     if name == "DEFAULT":
         return "UTC"
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        findings.invalid("settings.timezone", f"{name!r} is not a time zone such as Europe/Paris")
+        problems.invalid("settings.timezone", f"{name!r} is not a time zone such as Europe/Paris")
     return name
 
 
-def _links(connections: Mapping[str, Any], nodes: dict[str, Node], findings: Findings) -> Iterator[Link]:
-    """Links from a node that was deleted stay in n8n's files, and lead nowhere."""
+def _links(connections: Mapping[str, Any], nodes: dict[str, Node], problems: Problems) -> Iterator[Link]:
+    """Reads the links. n8n's files keep the links from a deleted node, so those are skipped."""
     for source in filter(nodes.__contains__, connections):
         path = f"connections.{source}"
-        for kind, outputs in _object(connections, source, "connections", findings).items():
+        for kind, outputs in _object(connections, source, "connections", problems).items():
             if not isinstance(outputs, list) or not all(isinstance(one, list | None) for one in outputs):
-                findings.invalid(f"{path}.{kind}", "must be a list that has a list of targets for each output")
+                problems.invalid(f"{path}.{kind}", "must be a list that has a list of targets for each output")
             elif kind == "main":
-                yield from _main_links(source, outputs, nodes, findings)
+                yield from _main_links(source, outputs, nodes, problems)
             elif any(outputs) and not nodes[source].disabled:
-                findings.unsupported(f"{path}.{kind}", "only main connections are supported")
+                problems.unsupported(f"{path}.{kind}", "only main connections are supported")
 
 
-def _main_links(source: str, outputs: list[Any], nodes: dict[str, Node], findings: Findings) -> Iterator[Link]:
+def _main_links(source: str, outputs: list[Any], nodes: dict[str, Node], problems: Problems) -> Iterator[Link]:
     for output, targets in enumerate(outputs):
         for target in targets or ():
             name, index = (target.get("node"), target.get("index") or 0) if isinstance(target, Mapping) else (None, 0)
             index = to_number(index)
             if not isinstance(name, str) or type(index) is not int or index < 0:
-                findings.invalid(f"connections.{source}", 'each target must be like {"node": "Name", "index": 0}')
+                problems.invalid(f"connections.{source}", 'each target must be like {"node": "Name", "index": 0}')
             elif name not in nodes:
-                findings.invalid(f"connections.{source}", f"leads to {name!r}, which is not a node")
+                problems.invalid(f"connections.{source}", f"leads to {name!r}, which is not a node")
             else:
                 yield Link(source, output, name, index)

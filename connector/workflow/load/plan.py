@@ -1,87 +1,88 @@
-"""The check before a run: a step for every node and a place to start, or every reason why not."""
+"""Checks a whole workflow before it runs, builds a step for each node, and finds the start node."""
 
-from __future__ import annotations
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from typing import TYPE_CHECKING, Any, NamedTuple
-
+from connector.core.executor import Executor
+from connector.errors import invalid
 from connector.workflow.load.document import Node, Workflow, read_workflow
-from connector.workflow.load.findings import Findings
-from connector.workflow.load.form import Form, Setup
+from connector.workflow.load.parameters import LoadContext, ParameterReader
+from connector.workflow.load.problems import Problems
 from connector.workflow.load.scripts import check_scripts, compile_scripts
-from connector.workflow.run.credentials import Keyring
 from connector.workflow.steps import steps_by_version
 from connector.workflow.steps.base import Step
-from connector.workflow.steps.no_op import NoOp
+from connector.workflow.steps.flow import NoOp
 from connector.workflow.steps.triggers import Trigger
 
-if TYPE_CHECKING:
-    from connector.core.executor import Executor
 
+class RunPlan(NamedTuple):
+    """A checked workflow that is ready to run."""
 
-class Plan(NamedTuple):
     workflow: Workflow
     steps: dict[str, Step]
     start: Node
 
 
-async def plan_run(executor: Executor, document: Any, credentials: Any) -> Plan:
+async def plan_run(executor: Executor, document: Any, credentials: Any) -> RunPlan:
     executor.limits.check_depth(document, "The workflow")
-    findings = Findings()
-    setup = Setup(executor, Keyring(executor.credentials, credentials), findings)
-    workflow = read_workflow(document, findings)
+    if not isinstance(credentials, Mapping | None):
+        raise invalid("credentials", "must be an object of credentials by name")
+    problems = Problems()
+    context = LoadContext(executor, credentials or {}, problems)
+    workflow = read_workflow(document, problems)
     steps = {}
     for name, node in workflow.nodes.items():
-        script_count = len(setup.scripts)
-        if step := _step(node, setup):
+        script_count = len(context.scripts)
+        if step := _step(node, context):
             steps[name] = step
-        await compile_scripts(setup, setup.scripts[script_count:])
+        await compile_scripts(context, context.scripts[script_count:])
     starts = _starts(workflow, steps)
     if not starts:
-        findings.invalid("workflow", "has no node to start from: add a Manual Trigger")
+        problems.invalid("workflow", "has no node to start from: add a Manual Trigger")
     elif starts[1:] and steps.keys() == workflow.nodes.keys():
         names = ", ".join(repr(node.name) for node in starts)
-        findings.invalid("workflow", f"could start from any of {names}: disable all but one, or add a Manual Trigger")
-    reached = workflow.reached_from(starts)
+        problems.invalid("workflow", f"could start from any of {names}: disable all but one, or add a Manual Trigger")
+    reached = workflow.reached_from([node.name for node in starts])
     if not workflow.depth_first:
-        _refuse_pulled_branches(workflow, steps, reached, findings)
-    await check_scripts(setup, workflow, reached)
-    findings.raise_any()
-    return Plan(workflow, steps, starts[0])
+        _check_merge_inputs(workflow, steps, reached, problems)
+    await check_scripts(context, workflow, reached)
+    problems.raise_any()
+    return RunPlan(workflow, steps, starts[0])
 
 
-def _step(node: Node, setup: Setup) -> Step | None:
-    form = Form(node, setup)
+def _step(node: Node, context: LoadContext) -> Step | None:
+    params = ParameterReader(node, context)
     if node.disabled:
-        return NoOp(form)
-    kinds = steps_by_version(node.type, setup.executor.registry)
+        return NoOp(params)
+    kinds = steps_by_version(node.type, context.executor.registry)
     if not kinds:
-        form.unsupported("", f"the node type {node.type} is not supported")
+        params.unsupported("", f"the node type {node.type} is not supported")
         return None
     if node.version not in kinds:
         known = ", ".join(map(str, kinds))
-        form.unsupported("", f"version {node.version} of {node.type} is not supported, only {known}")
+        params.unsupported("", f"version {node.version} of {node.type} is not supported, only {known}")
         return None
-    step = kinds[node.version](form)
-    for path in form.unread():
-        form.unsupported(path)
+    step = kinds[node.version](params)
+    for path in params.unread():
+        params.unsupported(path)
     for link in node.incoming:
         if link.input >= step.inputs:
-            form.invalid("", f"has no input {link.input}, to which {link.source!r} is connected")
+            params.invalid("", f"has no input {link.input}, to which {link.source!r} is connected")
     return step
 
 
-def _refuse_pulled_branches(workflow: Workflow, steps: dict[str, Step], reached: set[str], findings: Findings) -> None:
-    """In the older order, a Merge makes n8n run a branch that nothing leads to. We would leave its items out."""
+def _check_merge_inputs(workflow: Workflow, steps: dict[str, Step], reached: set[str], problems: Problems) -> None:
+    """Refuses a Merge input that the trigger does not lead to. In order v0 n8n runs that branch, and we do not."""
     for name, step in steps.items():
         for link in workflow.nodes[name].incoming if name in reached and step.inputs > 1 else ():
             if link.source not in reached:
                 problem = f"is fed by {link.source!r}, which the trigger does not lead to: connect it"
-                findings.unsupported(name, problem)
+                problems.unsupported(name, problem)
 
 
 def _starts(workflow: Workflow, steps: dict[str, Step]) -> list[Node]:
-    """The triggers of the first kind that it has. Nodes copied from the editor have none, and start at their head."""
-    ranks = {name: step.rank for name, step in steps.items() if isinstance(step, Trigger)}
-    if ranks:
-        return [workflow.nodes[name] for name, rank in ranks.items() if rank == min(ranks.values())]
+    """The triggers with the best priority. Without a trigger, the nodes that have no input."""
+    priorities = {name: step.priority for name, step in steps.items() if isinstance(step, Trigger)}
+    if priorities:
+        return [workflow.nodes[name] for name, priority in priorities.items() if priority == min(priorities.values())]
     return [node for node in workflow.nodes.values() if not node.incoming and not node.disabled]

@@ -1,4 +1,4 @@
-"""The nodes that a workflow may hold. A module is imported when a workflow has its node."""
+"""One step class for each supported node type. A module is imported when a workflow first uses one of its nodes."""
 
 from pkgutil import resolve_name
 
@@ -6,36 +6,36 @@ from connector.nodes.registry import Registry
 from connector.workflow.steps.base import Step
 
 _CORE = {
-    "aggregate": "aggregate:Aggregate",
-    "code": "code:Code",
+    "aggregate": "lists:Aggregate",
+    "code": "code:CodeNode",
     "executeWorkflowTrigger": "triggers:ExecuteWorkflowTrigger",
-    "filter": "if_else:Filter",
+    "filter": "branching:Filter",
     "httpRequest": "http:HttpRequest",
-    "if": "if_else:If",
+    "if": "branching:If",
     "manualTrigger": "triggers:ManualTrigger",
-    "merge": "merge_v1:FirstMerge merge:Merge",
-    "noOp": "no_op:NoOp",
-    "respondToWebhook": "respond:RespondToWebhook",
+    "merge": "merge:MergeV1 merge:Merge",
+    "noOp": "flow:NoOp",
+    "respondToWebhook": "flow:RespondToWebhook",
     "scheduleTrigger": "triggers:ScheduleTrigger",
-    "set": "set_fields:FirstSet set_fields:Set",
-    "splitInBatches": "split_in_batches:SplitInBatches",
-    "splitOut": "split_out:SplitOut",
+    "set": "set_fields:SetV1 set_fields:Set",
+    "splitInBatches": "flow:SplitInBatches",
+    "splitOut": "lists:SplitOut",
     "start": "triggers:ManualTrigger",
-    "stopAndError": "stop_and_error:StopAndError",
-    "switch": "switch:Switch",
-    "wait": "wait:Wait",
+    "stopAndError": "flow:StopAndError",
+    "switch": "branching:Switch",
+    "wait": "flow:Wait",
     "webhook": "triggers:Webhook",
 }
-_OUR_PACKAGES = ("n8n-nodes-a2a-connector", "CUSTOM")
-_OLDER_TYPES = ("n8n-nodes-a2a", "n8n-nodes-a2a.a2a", "n8n-nodes-base.a2a")
+_CONNECTOR_PACKAGES = ("n8n-nodes-a2a-connector", "CUSTOM")
+_LEGACY_TYPES = ("n8n-nodes-a2a", "n8n-nodes-a2a.a2a", "n8n-nodes-base.a2a")
 
 
 def steps_by_version(node_type: str, registry: Registry) -> dict[float, type[Step]]:
-    """Empty for a type that is not supported."""
+    """The step class for each supported version of a node type. It is empty for an unsupported type."""
     package, _, name = node_type.partition(".")
-    if package in _OUR_PACKAGES and name in registry.names:
+    if package in _CONNECTOR_PACKAGES and name in registry.names:
         return {registry.schema(name).json["version"]: _classes("connector_node:ConnectorNode")[0]}
-    if node_type in _OLDER_TYPES:
+    if node_type in _LEGACY_TYPES:
         kinds = _classes("legacy_node:LegacyNode")
     else:
         kinds = _classes(_CORE[name]) if package == "n8n-nodes-base" and name in _CORE else []

@@ -1,60 +1,61 @@
-"""Code, in JavaScript. It runs in the expression engine, under the same limits."""
+"""The Code node."""
 
 from dataclasses import replace
 from typing import Any
 
 from connector.errors import ConnectorError, cause_of
 from connector.items import read_items
-from connector.workflow.load.form import Form, Script
-from connector.workflow.run.history import Traced
-from connector.workflow.run.node_run import Current, Turn
-from connector.workflow.steps.base import EachItem, stops_the_run
+from connector.workflow.load.parameters import ParameterReader, Script
+from connector.workflow.run.history import TracedItem
+from connector.workflow.run.node_run import CurrentItem, NodeRun
+from connector.workflow.steps.base import EachItem, is_fatal
 
 
-class Code(EachItem):
+class CodeNode(EachItem):
+    """Code: runs JavaScript in the expression engine, with the limits of one expression."""
+
     versions = (1, 2)
 
-    def __init__(self, form: Form) -> None:
-        super().__init__(form)
-        form.ignore("jsCode", "pythonCode")
-        form.choice("language", "javaScript")
-        self._each = form.choice("mode", "runOnceForAllItems", "runOnceForEachItem") == "runOnceForEachItem"
-        self._source = str(form.node.parameters.get("jsCode") or "")
-        form.setup.scripts.append(Script(form.node, form.path("jsCode"), self._source, is_code=True))
+    def __init__(self, params: ParameterReader) -> None:
+        params.ignore("jsCode", "pythonCode")
+        params.choice("language", "javaScript")
+        self._each = params.choice("mode", "runOnceForAllItems", "runOnceForEachItem") == "runOnceForEachItem"
+        self._source = str(params.node.parameters.get("jsCode") or "")
+        params.context.scripts.append(Script(params.node, params.path("jsCode"), self._source, is_code=True))
 
-    async def run(self, turn: Turn) -> None:
+    async def run(self, node_run: NodeRun) -> None:
         if self._each:
-            await super().run(turn)
+            await super().run(node_run)
             return
         try:
-            returned = await self._call(turn.at(0))
+            returned = await self._call(node_run.item_at(0))
         except ConnectorError as error:
-            if not turn.continues or stops_the_run(error):
+            if not node_run.continue_on_fail or is_fatal(error):
                 raise
             returned = [({"json": {"error": cause_of(error)}}, None)]
         for position, (item, pairing) in enumerate(returned):
-            if pairing is None and turn.diverts(item["json"]):
-                parents = []  # n8n guesses only after it has picked out the failures
+            if pairing is None and node_run.is_for_error_output(item["json"]):
+                parents = []  # n8n guesses no parents for an item in the error output
             else:
-                parents = _parents(turn.input, pairing, position, len(returned))
-            turn.give(item["json"], parents, item.get("binary"))
+                parents = _parents(node_run.input, pairing, position, len(returned))
+            node_run.add_output(item["json"], parents, item.get("binary"))
 
-    async def run_item(self, current: Current) -> None:
+    async def run_item(self, current: CurrentItem) -> None:
         for item, _ in await self._call(current):
-            current.give(item["json"], item.get("binary"))
+            current.add_output(item["json"], item.get("binary"))
 
-    async def _call(self, current: Current) -> list[tuple[Any, Any]]:
-        executor = current.turn.executor
+    async def _call(self, current: CurrentItem) -> list[tuple[Any, Any]]:
+        executor = current.node_run.executor
         scope = current.scope
-        if current.turn.node.execute_once:  # unlike an expression, code then sees no other item
+        if current.node_run.node.execute_once:  # unlike an expression, code then sees no other item
             scope = replace(scope, items=scope.items[:1])
         returned = await executor.evaluator.run_code(self._source, scope, self._each)
         executor.limits.check_item_count(len(returned))
         return [(item, one.get("pairedItem")) for item, one in zip(read_items(returned), returned, strict=True)]
 
 
-def _parents(inputs: list[Traced], pairing: Any, position: int, count: int) -> list[Traced]:
-    """Where the code does not say which item a result comes from, n8n guesses only if that is plain."""
+def _parents(inputs: list[TracedItem], pairing: Any, position: int, count: int) -> list[TracedItem]:
+    """The input items that a result comes from. If the code does not say, n8n guesses in the obvious cases."""
     if pairing is None:
         return [inputs[position]] if len(inputs) == count else inputs[:1] if 1 in (len(inputs), count) else []
     pairs = pairing if isinstance(pairing, list) else [pairing]

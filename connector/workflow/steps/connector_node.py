@@ -1,72 +1,69 @@
-"""The connector's own nodes, and its users'. They run in the executor, as they do for every other caller."""
+"""The step for the connector's own nodes and for custom nodes."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from connector.core.jobs import DEFAULT_CONCURRENCY, Job, Outcome
-from connector.errors import ConnectorError, error_json, invalid
+from connector.errors import ConnectorError, invalid
 from connector.expressions.template import expressions_in, is_expression
 from connector.expressions.values import encode
 from connector.net.auth.credentials import Credential
-from connector.workflow.load.form import Form, Value
-from connector.workflow.run.node_run import Current, Turn
-from connector.workflow.steps.base import Step
+from connector.workflow.load.parameters import Parameter, ParameterReader
+from connector.workflow.run.node_run import NodeRun
+from connector.workflow.steps.base import RequestStep
 from node_schema import NodeSchema, Operation, ParameterError
 from node_schema.parameters import OPTIONS
 from node_schema.visibility import narrowed
 
 _SERVICE_CREDENTIAL = "a2aConnectorApi"
-"""How n8n reaches the service. Here there is nothing in between."""
+"""n8n's credential for the service. The runner does not need it."""
 
 
-class ConnectorNode(Step):
-    calls_out = True
+class ConnectorNode(RequestStep):
+    """Runs `a2a`, `agentHub` or a custom node in the executor, like any other call."""
+
     job_settings: ClassVar[dict[str, Any]] = {"concurrency": DEFAULT_CONCURRENCY}
 
-    def __init__(self, form: Form) -> None:
-        super().__init__(form)
-        self._schema = self.schema(form)
-        _refuse_unknown_names(form, self._schema)
-        saved = self.saved(form)
+    def __init__(self, params: ParameterReader) -> None:
+        self._schema = self.schema(params)
+        _refuse_unknown_names(params, self._schema)
+        saved = self.saved(params)
         try:
             operation = self._schema.operation(saved.get("resource"), saved.get("operation"))
         except ParameterError as error:
             for path, problem in error.problems:
-                form.unsupported(path, problem)
+                params.unsupported(path, problem)
             return
         visible = {name: saved[name] for name in _visible_names(operation, saved) if name in saved}
         chosen = {"resource": operation.resource, "operation": operation.operation}
-        self._parameters = Value(visible | chosen, "")
-        form.check_expressions(self._parameters)
-        self._check_constants(form)
-        with form.setup.findings.caught(form.node.name):
-            self._credential = self.credential(form, operation)
+        self._parameters = Parameter(visible | chosen, "")
+        params.register_expressions(self._parameters)
+        self._check_constants(params)
+        with params.context.problems.collect(params.node.name):
+            self._credential = self.credential(params, operation)
 
-    def schema(self, form: Form) -> NodeSchema:
-        return form.setup.executor.registry.schema(form.node.type.partition(".")[2])
+    def schema(self, params: ParameterReader) -> NodeSchema:
+        return params.context.executor.registry.schema(params.node.type.partition(".")[2])
 
-    def saved(self, form: Form) -> Mapping[str, Any]:
-        return form.node.parameters
+    def saved(self, params: ParameterReader) -> Mapping[str, Any]:
+        return params.node.parameters
 
-    def credential(self, form: Form, operation: Operation) -> Credential | None:
-        """The exported node has a selector for it. A workflow written by hand may simply list one."""
+    def credential(self, params: ParameterReader, operation: Operation) -> Credential | None:
+        """Finds the credential that the node's selector names. Without a selector, the node may list one."""
         required = next((use["name"] for use in operation.credentials if use.get("required")), None)
-        choice = form.fixed("credentialType", "") or ("stored" if "credential" in form else required)
+        choice = params.constant("credentialType", "") or ("stored" if "credential" in params else required)
         if choice == "stored":
-            return form.setup.keyring.find(form.fixed("credential", ""), self._schema)
-        listed, prefix = form.node.credentials, f"a2aConnector_{self._schema.name}_"
+            return params.context.find_credential(params.constant("credential", ""), self._schema)
+        listed, prefix = params.node.credentials, f"a2aConnector_{self._schema.name}_"
         if f"{prefix}{choice}" in listed:
-            return form.setup.keyring.find(listed[f"{prefix}{choice}"], self._schema, choice)
+            return params.context.find_credential(listed[f"{prefix}{choice}"], self._schema, choice)
         others = [kind for kind in listed if kind != _SERVICE_CREDENTIAL and not kind.startswith(prefix)]
         if len(others) > 1 or (not others and choice not in (None, "none")):
             raise invalid("", f"needs one credential, but lists {len(others)}")
-        return form.setup.keyring.find(listed[others[0]], self._schema, others[0]) if others else None
+        return params.context.find_credential(listed[others[0]], self._schema, others[0]) if others else None
 
-    def failure_json(self, error: ConnectorError) -> Any:
-        return error_json(error)
-
-    def _check_constants(self, form: Form) -> None:
-        """A wrong value is found now, and not after an earlier node has sent its message."""
+    def _check_constants(self, params: ParameterReader) -> None:
+        """Checks the parameters that hold no expression now, before any node has sent a message."""
         saved = self._parameters.saved
         unknown_yet = {_parameter_of(path) for path, _ in expressions_in(saved)}
         try:
@@ -74,60 +71,50 @@ class ConnectorNode(Step):
         except ParameterError as error:
             for path, problem in error.problems:
                 if _parameter_of(path) not in unknown_yet:
-                    form.invalid(path, problem)
+                    params.invalid(path, problem)
 
-    async def run(self, turn: Turn) -> None:
-        parameters = [await self._evaluated(current) async for current in turn.each()]
+    async def run(self, node_run: NodeRun) -> None:
+        parameters = await self.prepare_all(
+            node_run, lambda current: current.value(self._parameters), lambda values: len(encode(values))
+        )
         outcomes = [Outcome([], one) if isinstance(one, ConnectorError) else None for one in parameters]
-        async for last in turn.tries():
-            await self._call_unsettled(turn, parameters, outcomes)
-            failures = [outcome for outcome in outcomes if outcome and outcome.error]
-            if last or not any(map(_may_repeat, failures)) or not (turn.continues or all(map(_may_repeat, failures))):
+        async for last in node_run.tries():
+            await self._run_pending(node_run, parameters, outcomes)
+            repeatable = [_may_repeat(outcome) for outcome in outcomes if outcome and outcome.error]
+            if last or not any(repeatable) or not (node_run.continue_on_fail or all(repeatable)):
                 break
-        ended = [(turn.at(index), one.items, one.error) for index, one in enumerate(outcomes) if one]
-        turn.give_results(ended, self.failure_json)
+        self.add_outcomes(node_run, outcomes)
 
-    async def _evaluated(self, current: Current) -> dict[str, Any] | ConnectorError:
-        """Once for all tries, and for every item before the first is sent."""
-        try:
-            parameters: dict[str, Any] = await current.value(self._parameters)
-        except ConnectorError as error:
-            if not current.turn.continues or error.code == "unsupported":
-                raise current.blame(error) from None
-            return error
-        current.turn.history.count_bytes(len(encode(parameters)))
-        return parameters
-
-    async def _call_unsettled(self, turn: Turn, parameters: list[Any], outcomes: list[Outcome | None]) -> None:
-        due = [index for index, outcome in enumerate(outcomes) if outcome is None or _may_repeat(outcome)]
+    async def _run_pending(self, node_run: NodeRun, parameters: list[Any], outcomes: list[Outcome | None]) -> None:
+        pending = [index for index, outcome in enumerate(outcomes) if outcome is None or _may_repeat(outcome)]
         job = Job(
             self._schema.name,
-            [parameters[index] for index in due],
-            [turn.input[index].item for index in due],
+            [parameters[index] for index in pending],
+            [node_run.input[index].item for index in pending],
             self._credential,
-            continue_on_fail=turn.continues,
+            continue_on_fail=node_run.continue_on_fail,
             saved=True,
             **self.job_settings,
         )
-        turn.history.writes += len(due)  # until the outcomes say otherwise
-        for index, outcome in zip(due, await turn.executor.outcomes(job), strict=True):
+        node_run.history.writes += len(pending)  # until the outcomes say otherwise
+        for index, outcome in zip(pending, await node_run.executor.outcomes(job), strict=True):
             outcomes[index] = outcome or outcomes[index]
-            turn.history.writes -= not (outcome and outcome.sent)
+            node_run.history.writes -= not (outcome and outcome.sent)
 
 
 def _may_repeat(outcome: Outcome) -> bool:
     return bool(outcome.error and outcome.error.retryable and not outcome.sent)
 
 
-def _refuse_unknown_names(form: Form, schema: NodeSchema) -> None:
-    """What another operation declares is merely hidden. What none declares, nobody would act on."""
-    form.ignore("credentialType", "credential", *(one["name"] for one in schema.json["properties"]))
-    if not is_expression(form.node.parameters.get(OPTIONS)):
-        form.group(OPTIONS).ignore(*(name for one in schema.operations.values() for name in one.option_names))
+def _refuse_unknown_names(params: ParameterReader, schema: NodeSchema) -> None:
+    """Accepts the parameters of all operations, so that only unknown names are reported as unsupported."""
+    params.ignore("credentialType", "credential", *(one["name"] for one in schema.json["properties"]))
+    if not is_expression(params.node.parameters.get(OPTIONS)):
+        params.group(OPTIONS).ignore(*(name for one in schema.operations.values() for name in one.option_names))
 
 
 def _visible_names(operation: Operation, saved: Mapping[str, Any]) -> list[str]:
-    """An expression in a hidden parameter is never evaluated."""
+    """The parameters that n8n shows. An expression in a hidden one is never evaluated."""
     switches = {one["name"]: saved.get(one["name"], one["default"]) for one in operation.declared}
     known = {name: value for name, value in switches.items() if isinstance(value, bool)}
     return [one["name"] for one in narrowed(operation.declared, known)]

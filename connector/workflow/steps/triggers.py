@@ -1,4 +1,4 @@
-"""Starting points. Nothing listens and nothing is scheduled: a trigger gives the items that the caller passes in."""
+"""The trigger nodes. Nothing listens and nothing is scheduled: the caller provides their items."""
 
 from datetime import datetime
 from typing import Any, ClassVar
@@ -7,82 +7,89 @@ from zoneinfo import ZoneInfo
 import orjson
 
 from connector.workflow.load.document import Workflow
-from connector.workflow.load.form import Form
-from connector.workflow.run.node_run import Turn
-from connector.workflow.steps.no_op import NoOp
+from connector.workflow.load.parameters import ParameterReader
+from connector.workflow.run.node_run import NodeRun
+from connector.workflow.steps.flow import NoOp
 
 
 class Trigger(NoOp):
-    rank: ClassVar[int] = 2
-    """Of several triggers, the run starts from the lowest."""
+    """A node where a run can start. It passes on the caller's items."""
 
-    def usual_json(self, workflow: Workflow) -> dict[str, Any]:
-        """What it gives when the caller passes no items."""
+    priority: ClassVar[int] = 2
+    """The run starts at the trigger with the lowest number."""
+
+    def default_json(self, workflow: Workflow) -> dict[str, Any]:
+        """The item's `json` when the caller passes no items."""
         return {}
 
 
 class ExecuteWorkflowTrigger(Trigger):
+    """Execute Workflow Trigger: keeps the declared fields of each item, or all if none is declared."""
+
     versions = (1, 1.1, 1.2)
-    rank = 0
+    priority = 0
 
-    def __init__(self, form: Form) -> None:
-        super().__init__(form)
-        form.ignore("events", "workflowInputs", "jsonExample", "returnOutput")
-        source = form.choice("inputSource", "workflowInputs", "jsonExample", "passthrough")
-        self._fields = [] if self.version == 1 or source == "passthrough" else _declared_fields(form, source)
+    def __init__(self, params: ParameterReader) -> None:
+        params.ignore("events", "workflowInputs", "jsonExample", "returnOutput")
+        source = params.choice("inputSource", "workflowInputs", "jsonExample", "passthrough")
+        self._fields = [] if params.version == 1 or source == "passthrough" else _declared_fields(params, source)
 
-    async def run(self, turn: Turn) -> None:
+    async def run(self, node_run: NodeRun) -> None:
         if not self._fields:
-            await super().run(turn)
+            await super().run(node_run)
             return
-        async for current in turn.each():
-            current.give({name: current.json.get(name) for name in self._fields}, current.binary)
+        async for current in node_run.each_item():
+            current.add_output({name: current.json.get(name) for name in self._fields}, current.binary)
 
 
-def _declared_fields(form: Form, source: str) -> list[str]:
+def _declared_fields(params: ParameterReader, source: str) -> list[str]:
     if source == "workflowInputs":
-        rows = form.group("workflowInputs").rows("values")
+        rows = params.group("workflowInputs").rows("values")
         for row in rows:
-            row.ignore("type")  # the calling node converts, and here there is none
-        return [row.fixed("name", "") for row in rows]
+            row.ignore("type")  # in n8n, only the calling node converts types
+        return [row.constant("name", "") for row in rows]
     try:
-        example = orjson.loads(form.fixed("jsonExample", ""))
+        example = orjson.loads(params.constant("jsonExample", ""))
     except orjson.JSONDecodeError:
         example = None
     if not isinstance(example, dict):
-        form.invalid("jsonExample", "must be a JSON object")
+        params.invalid("jsonExample", "must be a JSON object")
         return []
     return list(example)
 
 
 class ManualTrigger(Trigger):
-    rank = 1
+    """Manual Trigger, and the Start node of early n8n versions."""
+
+    priority = 1
 
 
 class Webhook(Trigger):
+    """Webhook: its default item is an empty request."""
+
     versions = (1, 1.1, 2, 2.1)
 
-    def __init__(self, form: Form) -> None:
-        super().__init__(form)
-        form.ignore("path", "httpMethod", "authentication", "requireExecuteAccess", "options")
-        form.ignore("responseMode", "responseCode", "responseData", "responseBinaryPropertyName")
-        if isinstance(options := form.node.parameters.get("options"), dict) and options.get("onlyRunIf"):
-            form.unsupported("options.onlyRunIf", "is not supported: put a Filter after the trigger")
-        if form.flag("multipleMethods"):
-            form.unsupported("multipleMethods", "is not supported, as there is no request to choose the output")
+    def __init__(self, params: ParameterReader) -> None:
+        params.ignore("path", "httpMethod", "authentication", "requireExecuteAccess", "options")
+        params.ignore("responseMode", "responseCode", "responseData", "responseBinaryPropertyName")
+        if isinstance(options := params.node.parameters.get("options"), dict) and options.get("onlyRunIf"):
+            params.unsupported("options.onlyRunIf", "is not supported: put a Filter after the trigger")
+        if params.flag("multipleMethods"):
+            params.unsupported("multipleMethods", "is not supported, as there is no request to choose the output")
 
-    def usual_json(self, workflow: Workflow) -> dict[str, Any]:
+    def default_json(self, workflow: Workflow) -> dict[str, Any]:
         return {"headers": {}, "params": {}, "query": {}, "body": {}}
 
 
 class ScheduleTrigger(Trigger):
+    """Schedule Trigger: its default item describes the current time."""
+
     versions = (1, 1.1, 1.2, 1.3, 1.4)
 
-    def __init__(self, form: Form) -> None:
-        super().__init__(form)
-        form.ignore("rule", "misfirePolicy", "misfireGraceSeconds", "skipDurableScheduler")
+    def __init__(self, params: ParameterReader) -> None:
+        params.ignore("rule", "misfirePolicy", "misfireGraceSeconds", "skipDurableScheduler")
 
-    def usual_json(self, workflow: Workflow) -> dict[str, Any]:
+    def default_json(self, workflow: Workflow) -> dict[str, Any]:
         now = datetime.now(ZoneInfo(workflow.timezone))
         timestamp = now.isoformat(timespec="milliseconds")
         time = f"{now.hour % 12 or 12}:{now:%M:%S} {'am' if now.hour < 12 else 'pm'}"

@@ -1,96 +1,80 @@
-"""HTTP Request, through the connector's egress policy."""
+"""The HTTP Request node. Its requests pass the connector's egress policy."""
 
 import asyncio
 from contextlib import closing
+from functools import partial
 from typing import Any
 
+from connector.core.jobs import Outcome
 from connector.errors import ConnectorError, cause_of, copy_error, error_json
-from connector.items import Item
 from connector.net import faults
 from connector.net.faults import Fault
 from connector.net.http import Reply
 from connector.net.redaction import redact
 from connector.net.urls import display_url
-from connector.workflow.load.form import Form
-from connector.workflow.run.node_run import Current, Turn
-from connector.workflow.steps.base import Step
+from connector.workflow.load.parameters import ParameterReader
+from connector.workflow.run.node_run import CurrentItem, NodeRun
+from connector.workflow.steps.base import RequestStep
 from connector.workflow.steps.http.reply import items_of
-from connector.workflow.steps.http.request import Request, build_request
-from connector.workflow.steps.http.settings import read_first_settings, read_settings
+from connector.workflow.steps.http.request import PreparedRequest, build_request
+from connector.workflow.steps.http.settings import read_settings, read_settings_v1
 
-_AT_ONCE = 32
-
-_Result = list[Item] | ConnectorError
+_CONCURRENCY = 32
 
 
-class HttpRequest(Step):
+class HttpRequest(RequestStep):
+    """Sends one HTTP request for each item, and retries only those that are safe to repeat."""
+
     versions = (1, 2, 3, 4, 4.1, 4.2, 4.3, 4.4, 4.5)
-    calls_out = True
 
-    def __init__(self, form: Form) -> None:
-        super().__init__(form)
-        self._settings = read_first_settings(form) if self.version < 3 else read_settings(form)
+    def __init__(self, params: ParameterReader) -> None:
+        self._settings = read_settings_v1(params) if params.version < 3 else read_settings(params)
 
-    async def run(self, turn: Turn) -> None:
-        requests = [await self._request(current) async for current in turn.each()]
+    async def run(self, node_run: NodeRun) -> None:
+        requests = await self.prepare_all(node_run, partial(build_request, self._settings), lambda one: one.size)
         if size := self._settings.batch_size:
-            turn.history.count_waiting((len(requests) - 1) // size * self._settings.batch_seconds)
-        slots = asyncio.Semaphore(_AT_ONCE)
-        calls: list[asyncio.Task[_Result]] = []
+            node_run.history.count_waiting((len(requests) - 1) // size * self._settings.batch_seconds)
+        slots = asyncio.Semaphore(_CONCURRENCY)
+        calls: list[asyncio.Task[Outcome]] = []
         async with asyncio.TaskGroup() as group:
             for index, request in enumerate(requests):
-                await self._pause(index)
+                if index and size and index % size == 0:
+                    await asyncio.sleep(self._settings.batch_seconds)
                 await slots.acquire()
-                calls.append(group.create_task(self._with_retries(turn.at(index), request)))
+                calls.append(group.create_task(self._run_with_retries(node_run.item_at(index), request)))
                 calls[-1].add_done_callback(lambda _: slots.release())
-        turn.give_results([(turn.at(index), *_parts(call.result())) for index, call in enumerate(calls)], _json)
+        self.add_outcomes(node_run, [call.result() for call in calls])
 
-    async def _request(self, current: Current) -> Request | ConnectorError:
-        """Every item's, before the first is sent."""
-        try:
-            request = await build_request(self._settings, current)
-        except ConnectorError as error:
-            if not current.turn.continues or error.code == "unsupported":
-                raise current.blame(error) from None
-            return error
-        current.turn.history.count_bytes(request.size)
-        return request
+    def failure_json(self, error: ConnectorError) -> Any:
+        return error_json(error) | {"status": error.status if isinstance(error, Fault) else None}
 
-    async def _pause(self, started: int) -> None:
-        size, seconds = self._settings.batch_size, self._settings.batch_seconds
-        if started and size and started % size == 0:
-            await asyncio.sleep(seconds)
-
-    async def _with_retries(self, current: Current, request: Request | ConnectorError) -> _Result:
+    async def _run_with_retries(self, current: CurrentItem, request: PreparedRequest | ConnectorError) -> Outcome:
         if isinstance(request, ConnectorError):
-            return request
-        result: _Result = []
-        async for _ in current.turn.tries():
-            result = await self._attempt(current, request)
-            if not _worth_repeating(request, result):
+            return Outcome([], request)
+        async for _ in current.node_run.tries():
+            outcome = await self._attempt(current, request)
+            if not _should_retry(request, outcome):
                 break
-        if isinstance(result, ConnectorError):
-            return copy_error(result, cause=redact(cause_of(result), request.secrets()))
-        return result
+        return outcome
 
-    async def _attempt(self, current: Current, request: Request) -> _Result:
-        history = current.turn.history
+    async def _attempt(self, current: CurrentItem, request: PreparedRequest) -> Outcome:
+        history = current.node_run.history
         history.writes += not request.is_read
         try:
-            reply, body = await _exchange(current.turn, request)
+            reply, body = await _exchange(current.node_run, request)
             if not 200 <= reply.status < 300 and not self._settings.never_error:
                 raise faults.status_fault(display_url(reply.url), reply.status, reply.headers, body)
-            return items_of(self._settings, current, reply, body)
+            return Outcome(items_of(self._settings, current, reply, body))
         except ConnectorError as error:
-            history.writes -= not request.is_read and _was_turned_away(error)
-            return error
+            history.writes -= not request.is_read and _was_not_accepted(error)
+            return Outcome([], copy_error(error, cause=redact(cause_of(error), request.secrets())))
 
 
-async def _exchange(turn: Turn, request: Request) -> tuple[Reply, bytes]:
-    """As in n8n, the time limit is on silence."""
+async def _exchange(node_run: NodeRun, request: PreparedRequest) -> tuple[Reply, bytes]:
+    """Sends the request and reads the reply. As in n8n, the timeout starts again whenever data arrives."""
     try:
-        async with asyncio.timeout(request.seconds) as silence:
-            reply = await turn.executor.network.request(
+        async with asyncio.timeout(request.seconds) as idle_timeout:
+            reply = await node_run.executor.network.request(
                 request.method,
                 request.url,
                 request.access,
@@ -101,29 +85,21 @@ async def _exchange(turn: Turn, request: Request) -> tuple[Reply, bytes]:
             with closing(reply):
                 chunks = []
                 while not reply.at_end:
-                    silence.reschedule(asyncio.get_running_loop().time() + request.seconds)
+                    idle_timeout.reschedule(asyncio.get_running_loop().time() + request.seconds)
                     chunks.append(await reply.chunk())
-                    turn.history.count_bytes(len(chunks[-1]))
+                    node_run.history.count_bytes(len(chunks[-1]))
         return reply, b"".join(chunks)
     except TimeoutError:
         cause = f"{display_url(request.url)} was silent for {request.seconds:g} s"
         raise ConnectorError("timeout", cause, "Raise the node's timeout option.", retryable=True) from None
 
 
-def _was_turned_away(error: ConnectorError) -> bool:
-    """No connection, or a busy server. Other statuses say nothing sure: a connector's 424 may follow a message."""
+def _was_not_accepted(error: ConnectorError) -> bool:
+    """True for no connection or a busy server. After any other status, the request may have run."""
     return isinstance(error, Fault) and error.code == "unreachable" and not error.accepted
 
 
-def _worth_repeating(request: Request, result: _Result) -> bool:
-    if isinstance(result, ConnectorError):
-        return result.code not in ("forbidden_target", "too_large") and (request.repeatable or _was_turned_away(result))
-    return request.repeatable and bool(result) and result[0]["json"].get("error") not in (None, False)
-
-
-def _parts(result: _Result) -> tuple[list[Item], ConnectorError | None]:
-    return ([], result) if isinstance(result, ConnectorError) else (result, None)
-
-
-def _json(error: ConnectorError) -> Any:
-    return error_json(error) | {"status": error.status if isinstance(error, Fault) else None}
+def _should_retry(request: PreparedRequest, outcome: Outcome) -> bool:
+    if error := outcome.error:
+        return error.code not in ("forbidden_target", "too_large") and (request.repeatable or _was_not_accepted(error))
+    return request.repeatable and bool(outcome.items) and outcome.items[0]["json"].get("error") not in (None, False)

@@ -1,4 +1,4 @@
-"""A reply as the items that n8n makes of it."""
+"""Converts an HTTP reply into items, as n8n does."""
 
 import codecs
 import re
@@ -12,8 +12,8 @@ from connector.errors import ConnectorError
 from connector.items import OCTET_STREAM, Item
 from connector.net.http import Reply
 from connector.net.urls import display_url
-from connector.workflow.run.node_run import Current
-from connector.workflow.steps.http.settings import Settings
+from connector.workflow.run.node_run import CurrentItem
+from connector.workflow.steps.http.settings import HttpSettings
 from connector.workflow.steps.shared.casts import as_item
 
 _FILE_TYPE = re.compile(
@@ -23,23 +23,23 @@ _FILE_TYPE = re.compile(
 )
 
 
-def items_of(settings: Settings, current: Current, reply: Reply, body: bytes) -> list[Item]:
-    described = Message()
+def items_of(settings: HttpSettings, current: CurrentItem, reply: Reply, body: bytes) -> list[Item]:
+    parsed_headers = Message()
     for name in ("Content-Type", "Content-Disposition"):
-        described[name] = reply.headers.get(name, "").encode(errors="surrogateescape").decode(errors="replace")
+        parsed_headers[name] = reply.headers.get(name, "").encode(errors="surrogateescape").decode(errors="replace")
     mime_type = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     kind = _kind_of(mime_type) if settings.reply_format == "autodetect" else settings.reply_format
-    facts = _facts(reply) if settings.full_reply else {}
+    details = _status_and_headers(reply) if settings.full_reply else {}
     if kind == "file":
-        name = described.get_filename() or reply.url.name
+        name = parsed_headers.get_filename() or reply.url.name
         file = {"data": body, "mimeType": mime_type or OCTET_STREAM} | ({"fileName": name} if name else {})
-        return [{"json": facts or current.json, "binary": current.binary | {settings.reply_field: file}}]
-    text = _decoded(body, described.get_content_charset("utf-8"))
+        return [{"json": details or current.json, "binary": current.binary | {settings.reply_field: file}}]
+    text = _decoded(body, parsed_headers.get_content_charset("utf-8"))
     if kind == "text":
-        return [{"json": ({settings.reply_field: text} if text else {}) | facts}]
+        return [{"json": ({settings.reply_field: text} if text else {}) | details}]
     value = _parsed(text, reply, lenient=settings.never_error)
     if settings.full_reply:
-        return [{"json": {"body": value} | facts}]
+        return [{"json": {"body": value} | details}]
     values = value if isinstance(value, list) and settings.splits_lists else [value]
     return [{"json": as_item({} if one is None else one, settings.reply_field)} for one in values]
 
@@ -50,7 +50,7 @@ def _kind_of(mime_type: str) -> str:
     return "file" if _FILE_TYPE.match(mime_type) else "text"
 
 
-def _facts(reply: Reply) -> dict[str, Any]:
+def _status_and_headers(reply: Reply) -> dict[str, Any]:
     headers: dict[str, Any] = {}
     for name in reply.headers:
         values = [one.encode(errors="surrogateescape").decode("latin-1") for one in reply.headers.getall(name)]

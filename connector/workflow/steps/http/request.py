@@ -1,4 +1,4 @@
-"""One item's request."""
+"""Builds the HTTP request for one item."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,20 +17,22 @@ from connector.net.headers import checked_header
 from connector.net.http import Body
 from connector.net.urls import parse_url
 from connector.workflow.fields import with_field
-from connector.workflow.load.form import Value
-from connector.workflow.run.node_run import Current
-from connector.workflow.steps.http.settings import FORM_TYPE, USUAL_TIMEOUT, Fields, Settings
+from connector.workflow.load.parameters import Parameter
+from connector.workflow.run.node_run import CurrentItem
+from connector.workflow.steps.http.settings import DEFAULT_TIMEOUT_MS, FORM_TYPE, Fields, HttpSettings
 from connector.workflow.steps.shared.casts import as_string
 
 _READS = ("GET", "HEAD", "OPTIONS")
 _METHODS = (*_READS, "DELETE", "PATCH", "POST", "PUT")
-_NO_SECRETS = ("accept", "accept-language", "content-type", "user-agent")
+_PUBLIC_HEADERS = ("accept", "accept-language", "content-type", "user-agent")
 """The headers that may follow a redirect to another origin."""
 _ACCEPT = {"json": "application/json,text/*;q=0.99", "text": "application/json,text/*;q=0.9,*/*;q=0.1"}
 
 
 @dataclass(slots=True)
-class Request:
+class PreparedRequest:
+    """A request with all its expressions evaluated, ready to send."""
+
     method: str
     url: URL
     access: Access
@@ -46,7 +48,7 @@ class Request:
 
     @property
     def repeatable(self) -> bool:
-        """Whether to send it twice is the same as to send it once."""
+        """Whether sending it twice has the same effect as sending it once."""
         return self.method not in ("POST", "PATCH") or bool(self.access.headers.get("idempotency-key"))
 
     @property
@@ -58,7 +60,7 @@ class Request:
         return self.credential_secrets + self.access.secrets()
 
 
-async def build_request(settings: Settings, current: Current) -> Request:
+async def build_request(settings: HttpSettings, current: CurrentItem) -> PreparedRequest:
     method = (await current.text(settings.method)).upper()
     if method not in _METHODS:
         raise invalid(settings.method.path, f"must be one of {', '.join(_METHODS)}")
@@ -71,15 +73,15 @@ async def build_request(settings: Settings, current: Current) -> Request:
             headers[name.strip().lower()] = to_text(value)
     body, content_type = await _body(settings, current, headers.pop("content-type", None))
     headers |= {"content-type": content_type} if content_type else {}
-    plain = {name: checked_header(name, headers.pop(name), "headers") for name in _NO_SECRETS if name in headers}
+    plain = {name: checked_header(name, headers.pop(name), "headers") for name in _PUBLIC_HEADERS if name in headers}
     access = Access([url], settings.credential, {"validateSsl": settings.validate_ssl}, headers=headers)
-    seconds = (await current.number(settings.timeout) or USUAL_TIMEOUT) / 1000
+    seconds = (await current.number(settings.timeout) or DEFAULT_TIMEOUT_MS) / 1000
     secrets = settings.credential.secrets if settings.credential else []
-    return Request(method, url, access, plain, body, seconds, settings.redirects, secrets)
+    return PreparedRequest(method, url, access, plain, body, seconds, settings.redirects, secrets)
 
 
-async def _body(settings: Settings, current: Current, header: str | None) -> tuple[Body, str | None]:
-    """With its content type. As in n8n, a `header` that names a kind of form turns JSON fields into that form."""
+async def _body(settings: HttpSettings, current: CurrentItem, header: str | None) -> tuple[Body, str | None]:
+    """The body and its content type. As in n8n, JSON fields are sent as a form if `header` names a form type."""
     fields, kind = settings.body, settings.body_kind
     if kind is None:
         return None, header
@@ -93,28 +95,28 @@ async def _body(settings: Settings, current: Current, header: str | None) -> tup
         return await _multipart(fields, settings, current), None  # its own type names the boundary
     if kind == "form-urlencoded":
         return _form_text(await _object(fields, settings, current), "indices").encode(), FORM_TYPE
-    assert isinstance(fields, Value)
+    assert isinstance(fields, Parameter)
     if settings.raw_type:
         return _utf8(as_string(await current.value(fields))), await current.text(settings.raw_type) or header
     file = await _file(fields, current)
     return file["data"], header or file.get("mimeType") or OCTET_STREAM
 
 
-def _joined(pairs: list[tuple[str, Any]], *, nested: bool, gathered: bool) -> dict[str, Any]:
+def _joined(pairs: list[tuple[str, Any]], *, nested: bool, collected: bool) -> dict[str, Any]:
     joined: dict[str, Any] = {}
     for name, value in pairs:
-        if gathered and name in joined and not nested:
+        if collected and name in joined and not nested:
             joined[name] = [*joined[name], value] if isinstance(joined[name], list) else [joined[name], value]
         else:
             joined = with_field(joined, name, value, nested)
     return joined
 
 
-async def _json(fields: Fields, settings: Settings, current: Current, *, nested: bool = False) -> Any:
-    if not isinstance(fields, Value):
+async def _json(fields: Fields, settings: HttpSettings, current: CurrentItem, *, nested: bool = False) -> Any:
+    if not isinstance(fields, Parameter):
         pairs = [(await current.text(name), await current.value(value)) for name, value, _ in fields]
         given = [(name, value) for name, value in pairs if name and value is not UNDEFINED]
-        return _joined(given, nested=nested, gathered=settings.gathers_names)
+        return _joined(given, nested=nested, collected=settings.repeats_make_lists)
     value = await current.value(fields)
     try:
         return value if isinstance(value, dict | list) else orjson.loads(to_text(value))
@@ -123,16 +125,16 @@ async def _json(fields: Fields, settings: Settings, current: Current, *, nested:
         raise invalid(fields.path, "is not valid JSON", hint) from None
 
 
-async def _object(fields: Fields, settings: Settings, current: Current) -> dict[str, Any]:
+async def _object(fields: Fields, settings: HttpSettings, current: CurrentItem) -> dict[str, Any]:
     value = await _json(fields, settings, current)
     if not isinstance(value, dict):
-        raise invalid(fields.path if isinstance(fields, Value) else "", "must be a JSON object")
+        raise invalid(fields.path if isinstance(fields, Parameter) else "", "must be a JSON object")
     return value
 
 
-async def _multipart(fields: Fields, settings: Settings, current: Current) -> MultipartWriter:
+async def _multipart(fields: Fields, settings: HttpSettings, current: CurrentItem) -> MultipartWriter:
     form = MultipartWriter("form-data")
-    if isinstance(fields, Value):
+    if isinstance(fields, Parameter):
         rows = [(name, value, False) for name, value in (await _object(fields, settings, current)).items()]
     else:
         rows = [
@@ -153,7 +155,7 @@ async def _multipart(fields: Fields, settings: Settings, current: Current) -> Mu
     return form
 
 
-async def _file(field: Value, current: Current) -> dict[str, Any]:
+async def _file(field: Parameter, current: CurrentItem) -> dict[str, Any]:
     name = await current.text(field)
     if name not in current.binary:
         problem = f"the item has no binary {name!r} (it has: {', '.join(current.binary) or 'none'})"
@@ -162,7 +164,7 @@ async def _file(field: Value, current: Current) -> dict[str, Any]:
 
 
 def _escaped(name: str) -> str:
-    """As browsers write a name in a part's header."""
+    """Escapes a name for a part's header, as browsers do."""
     return "".join(quote(one) if one in '"\\' or not one.isprintable() else one for one in _utf8(name).decode())
 
 

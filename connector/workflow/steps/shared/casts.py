@@ -1,4 +1,4 @@
-"""n8n's conversions between the types of a field. Each raises ValueError for a value that has no such form."""
+"""n8n's conversions between the types of a field. Each raises ValueError for a value that it cannot convert."""
 
 import math
 import re
@@ -14,7 +14,7 @@ _LOOSE_TOKEN = re.compile(
     r""""(?:\\.|[^"\\])*+"?|'(?P<quoted>(?:\\.|[^'\\])*+)'?|(?P<key>[\w$]++)(?P<colon>\s*+:)?|(?P<comma>,)(?=\s*+[\]}])""",
     re.DOTALL,
 )
-_LONGEST_SHOWN = 60
+_MAX_SHOWN_CHARACTERS = 60
 
 
 def parse_loosely(text: str) -> Any:
@@ -64,7 +64,7 @@ def as_object(value: Any) -> dict[str, Any]:
 
 
 def as_item(value: Any, name: str) -> dict[str, Any]:
-    """An item's json is always an object: a list's members go under their indexes, and a plain value under `name`."""
+    """Converts a value to an item's `json`: list members go under their indexes, and a scalar under `name`."""
     if isinstance(value, list):
         return {str(index): member for index, member in enumerate(value)}
     return value if isinstance(value, dict) else {name: value}
@@ -85,7 +85,8 @@ def type_of(value: Any) -> str:
     return {str: "string", bool: "boolean", list: "array", dict: "object"}.get(type(value), "nothing")
 
 
-def described(value: Any) -> str:
-    """For an error about the value's type."""
+def describe_value(value: Any) -> str:
+    """The value's type and the start of its text, for an error message."""
     text = as_string(value)
-    return f"the {type_of(value)} {text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + '...'!r}"
+    shown = text if len(text) <= _MAX_SHOWN_CHARACTERS else text[:_MAX_SHOWN_CHARACTERS] + "..."
+    return f"the {type_of(value)} {shown!r}"

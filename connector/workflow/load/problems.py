@@ -1,15 +1,17 @@
-"""What stands in the way of a run, collected so that all of it is told at once."""
+"""Collects the problems of a workflow, so that one error can report them all."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from connector.errors import Code, ConnectorError, cause_of, invalid_all
 
-_MOST_SHOWN = 100
-_UNSUPPORTED_HINT = "Nothing was run. Change, disable or remove what is named, or run the workflow in n8n."
+_MAX_SHOWN = 100
+_UNSUPPORTED_HINT = "Nothing was run. Change, disable or remove these parts, or run the workflow in n8n."
 
 
-class Findings:
+class Problems:
+    """The invalid and unsupported parts of one workflow, each with its path."""
+
     def __init__(self) -> None:
         self._problems: dict[tuple[str, str], None] = {}
         self._code: Code = "invalid_parameters"
@@ -22,8 +24,8 @@ class Findings:
         self._code = "unsupported"
 
     @contextmanager
-    def caught(self, path: str) -> Iterator[None]:
-        """Notes the block's error, with its own remedy, and goes on."""
+    def collect(self, path: str) -> Iterator[None]:
+        """Records an error from the block as a problem, and does not raise it."""
         try:
             yield
         except ConnectorError as error:
@@ -36,7 +38,7 @@ class Findings:
         if not self._problems:
             return
         problems = list(self._problems)
-        if more := problems[_MOST_SHOWN:]:
-            problems[_MOST_SHOWN:] = [("", f"and {len(more)} more")]
+        if more := problems[_MAX_SHOWN:]:
+            problems[_MAX_SHOWN:] = [("", f"and {len(more)} more")]
         hint = _UNSUPPORTED_HINT if self._code == "unsupported" else "Nothing was run. Correct it and run again."
         raise invalid_all(problems, hint, self._code)
