@@ -1,6 +1,8 @@
-"""Follows a turn to its end, by the steps that `Recovery` chooses."""
+"""Reads a stream and polls a task until the turn has ended, by the steps that `Recovery` chooses."""
 
 import asyncio
+import gc
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 
@@ -19,7 +21,10 @@ _POLL_SECONDS = 60
 
 
 class Follower:
-    """`buffer` gets the events, if anyone wants them. A background call has `wake`, which cuts a pause short."""
+    """Follows one turn. `buffer` gets the events, if the caller wants them, and `wake` ends a pause early.
+
+    `max_bytes` limits what the answer holds. With None the events are kept, so every byte of the stream counts.
+    """
 
     def __init__(
         self,
@@ -30,13 +35,14 @@ class Follower:
         history_length: int | None,
         wake: asyncio.Event | None,
         keeps_response: bool,
+        max_bytes: int | None,
     ) -> None:
         self.assembly = assembly
         self.recovery = recovery
         self.buffer = buffer
         self.has_events = False
-        self.response: Json = {}
-        """The last one that held an event, if `keeps_response`."""
+        self.response: Json = {}  # the last one that held an event, if `keeps_response`
+        self._max_bytes = self._measure_below = max_bytes or 0
         self._keeps_response = keeps_response
         self._agent = agent
         self._history_length = history_length
@@ -45,12 +51,12 @@ class Follower:
         self._subscription = False
         self._last_fetched: object = None
 
-    def attach(self, events: Events, heard: list[Received], *, streamed: bool, subscription: bool = False) -> None:
+    def attach(self, events: Events, received: list[Received], *, streamed: bool, subscription: bool = False) -> None:
         """Takes over an open reply, with the events already read from it."""
         self._events, self._subscription = events, subscription
         events.joins_chunks = self.buffer is None
         self.recovery.opened(streamed=streamed, subscription=subscription)
-        self._hear(events, heard)
+        self._receive(events, received)
 
     async def run(self, before_waiting: Callable[[], Awaitable[None]]) -> None:
         while True:
@@ -63,7 +69,7 @@ class Follower:
             elif self._events and step is Step.PEEK:
                 await self._peek(self._events)
             else:
-                await self._hang_up_and_poll(seconds, _POLL_SECONDS if step is Step.POLL else _CONFIRM_SECONDS)
+                await self._close_and_poll(seconds, _POLL_SECONDS if step is Step.POLL else _CONFIRM_SECONDS)
 
     def close(self) -> None:
         if self._events:
@@ -73,18 +79,18 @@ class Follower:
     async def _listen(self, events: Events, seconds: float | None) -> None:
         try:
             async with asyncio.timeout(seconds):
-                heard = await events.read()
+                received = await events.read()
         except TimeoutError:
-            self.recovery.fell_silent(damaged=events.responses.damaged)
+            self.recovery.went_idle(damaged=events.responses.damaged)
         except Fault as fault:
             if isinstance(fault, AgentError) and not self._subscription:
-                self._hear_error(fault)
+                self._receive_error(fault)
             self.recovery.closed(damaged=events.responses.damaged, cut=fault)
         else:
-            self._hear(events, heard)
+            self._receive(events, received)
 
-    def _hear_error(self, error: AgentError) -> None:
-        """After the agent's own final status an error changes nothing, but it may be the reason for a failure."""
+    def _receive_error(self, error: AgentError) -> None:
+        """Raises the error, unless the final status came before it. Then it can still be the reason for a failure."""
         assembly, status = self.assembly, self.assembly.status
         if not assembly.turn_ended or assembly.bare_messages:
             raise error
@@ -92,30 +98,33 @@ class Follower:
             reason = Message(None, True, Content(cause_of(error)))
             assembly.apply(StatusUpdate(None, None, Status(status.state, reason, status.timestamp)))
 
-    def _hear(self, events: Events, heard: list[Received]) -> None:
-        self._apply(heard)
-        self.recovery.heard()
+    def _receive(self, events: Events, received: list[Received]) -> None:
+        self._apply(received)
+        self.recovery.received()
+        responses, step = events.responses, self._max_bytes // 8  # measuring takes time, so it is done in large steps
         if events.ended:
-            self.recovery.closed(damaged=events.responses.damaged)
+            self.recovery.closed(damaged=responses.damaged)
+        elif responses.room < self._measure_below - step:
+            responses.room = self._measure_below = max(responses.room, self._max_bytes - _memory_of(self.assembly))
 
     async def _peek(self, events: Events) -> None:
-        """Whichever comes first counts: an agent that is busy with the stream may not answer the fetch."""
-        look = asyncio.ensure_future(self._fetch(_POLL_SECONDS))
+        """Fetches and listens at once. The first to finish counts: a busy agent may not answer the fetch."""
+        fetch = asyncio.ensure_future(self._fetch(_POLL_SECONDS))
         listen = asyncio.ensure_future(self._listen(events, None))
         try:
-            done, _ = await asyncio.wait((look, listen), return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait((fetch, listen), return_when=asyncio.FIRST_COMPLETED)
         finally:
-            look.cancel()
+            fetch.cancel()
             listen.cancel()
-            await asyncio.gather(look, listen, return_exceptions=True)
+            await asyncio.gather(fetch, listen, return_exceptions=True)
         if listen in done:
             listen.result()
-        elif look.exception():
+        elif fetch.exception():
             self.recovery.peeked(None)
-        elif self.recovery.peeked(look.result()[0]):
-            self._apply([look.result()])
+        elif self.recovery.peeked(fetch.result()[0]):
+            self._apply([fetch.result()])
 
-    async def _hang_up_and_poll(self, pause: float, patience: float) -> None:
+    async def _close_and_poll(self, pause: float, timeout: float) -> None:
         self.close()
         wake = self._wake or asyncio.Event()
         with suppress(TimeoutError):
@@ -124,37 +133,46 @@ class Follower:
         wake.clear()
         try:
             async with self._agent.cache.poll_slots(self._agent.target) if self._wake else nullcontext():
-                self.take(*await self._fetch(patience))
+                self.take(*await self._fetch(timeout))
         except Fault as fault:
             self.recovery.fetch_failed(fault)
 
     def take(self, task: Task, response: Json) -> None:
-        """Applies a fetched task. One that has not changed since the last is no event."""
+        """Applies a fetched task. It is no event if it has not changed since the last fetch."""
         self._agent.endpoint_fixed = True
         self.recovery.fetched(task)
-        substance = task.status.state, task.status.content, task.artifacts, len(task.history)
-        if substance != self._last_fetched or task.status.state != self.assembly.state:
-            self._last_fetched = substance
+        snapshot = task.status.state, task.status.content, task.artifacts, len(task.history)
+        if snapshot != self._last_fetched or task.status.state != self.assembly.state:
+            self._last_fetched = snapshot
             self._apply([(task, response)])
 
-    async def _fetch(self, patience: float) -> tuple[Task, Json]:
+    async def _fetch(self, timeout: float) -> tuple[Task, Json]:
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout):
                 assembly = self.assembly
                 return await self._agent.fetch(assembly.task_id or "", self._history_length, assembly.context_id)
         except TimeoutError:
-            cause = f"The agent did not answer a request for the task in {patience:g} s"
+            cause = f"The agent did not answer a request for the task in {timeout:g} s"
             raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None
 
-    def _apply(self, heard: list[Received]) -> None:
+    def _apply(self, received: list[Received]) -> None:
         assembly, buffer = self.assembly, self.buffer
-        for event, response in heard:
+        for event, response in received:
             added = assembly.apply(event)
             if buffer and assembly.stale:
                 buffer.skip()
             elif buffer:
                 buffer.record(event, added, response)
-        if heard:
+        if received:
             self.has_events = True
             if self._keeps_response:
-                self.response = heard[-1][1]
+                self.response = received[-1][1]
+
+
+def _memory_of(assembly: Assembly) -> int:
+    size, level = 0, list[object]([assembly])
+    while level:
+        size += sum(map(sys.getsizeof, level))
+        keys = [key for one in level if type(one) is dict for key in one]
+        level = keys + [one for one in gc.get_referents(*level) if type(one) is not type]
+    return size

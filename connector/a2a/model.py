@@ -1,4 +1,4 @@
-"""The one inner model, whatever the version and binding."""
+"""Messages, tasks and events, in one form for every protocol version and binding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,11 +10,13 @@ RUNNING = frozenset({"submitted", "working"})
 INTERRUPTED = frozenset({"input-required", "auth-required"})
 FAILED = frozenset({"failed", "rejected", "canceled"})
 TERMINAL = FAILED | {"completed"}
-TURN_ENDED = INTERRUPTED | TERMINAL
+TURN_ENDED = INTERRUPTED | TERMINAL  # a turn is one message of the user, and all that the agent does in reply
 
 
 @dataclass(slots=True)
 class File:
+    """A file from the agent: its bytes, or its URL."""
+
     name: str | None
     mime_type: str | None
     data: bytes | None = None
@@ -23,7 +25,7 @@ class File:
 
 @dataclass(slots=True)
 class Content:
-    """What a list of parts holds, thoughts aside."""
+    """The text, data and files of a list of parts, without the agent's reasoning."""
 
     text: str = ""
     data: Sequence[Any] = ()
@@ -38,6 +40,8 @@ NOTHING = Content()
 
 @dataclass(slots=True)
 class Message:
+    """A message that was received, alone or inside a task."""
+
     id: str | None
     from_agent: bool
     content: Content
@@ -48,19 +52,25 @@ class Message:
 
 @dataclass(slots=True)
 class Status:
+    """A task's status. `state` is None when the agent gave no state that we know."""
+
     state: str | None
-    """None when the agent gave none that we know."""
     message: Message | None = None
     timestamp: str | None = None
 
     @property
     def content(self) -> Content:
-        """What the agent says in it. Some agents put the user's own message there."""
+        """The content of the agent's message. Some agents put the user's message in the status."""
         return self.message.content if self.message and self.message.from_agent else NOTHING
+
+
+NO_STATUS = Status(None)
 
 
 @dataclass(slots=True)
 class Task:
+    """A snapshot of a task. `artifacts` are by id."""
+
     task_id: str | None
     context_id: str | None
     status: Status
@@ -71,6 +81,8 @@ class Task:
 
 @dataclass(slots=True)
 class StatusUpdate:
+    """An event that gives a task a new status."""
+
     task_id: str | None
     context_id: str | None
     status: Status
@@ -79,6 +91,8 @@ class StatusUpdate:
 
 @dataclass(slots=True)
 class ArtifactUpdate:
+    """An event with one chunk of an artifact. It replaces the artifact unless `append` is set."""
+
     task_id: str | None
     context_id: str | None
     artifact_id: str | None
@@ -102,7 +116,7 @@ class Part:
 
 @dataclass(slots=True)
 class Draft:
-    """A message to send."""
+    """A message to send. `extras` are members that have the same name in every version, such as `metadata`."""
 
     message_id: str
     parts: list[Part]
@@ -110,11 +124,12 @@ class Draft:
     task_id: str | None = None
     context_id: str | None = None
     extras: Json = field(default_factory=dict)
-    """Members that are spelled alike in every version, such as `metadata`."""
 
 
 @dataclass(slots=True)
 class SendOptions:
+    """The configuration that is sent with a message."""
+
     blocking: bool
     output_modes: Sequence[str]
     history_length: int | None = None
@@ -124,6 +139,8 @@ class SendOptions:
 
 @dataclass(slots=True)
 class PushConfig:
+    """A task's push notification configuration."""
+
     task_id: str
     id: str | None = None
     url: str | None = None

@@ -1,18 +1,18 @@
-"""A turn's events as the caller sees them: shaped, with deltas, and with `final` on the last one alone. Pure."""
+"""Formats a turn's events for the caller, with `delta` and `reset`, and with `final` on the last one."""
 
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.answer.formats import brought_by, chunk_json, event_json
+from connector.a2a.answer.formats import chunk_json, content_of, event_json
 from connector.a2a.model import ArtifactUpdate, Event, Json, Status, StatusUpdate
 from connector.limits import Limits
 
-_EVENT_OVERHEAD = 600  # an event is charged for its shaped form, since a tiny one grows most
+_EVENT_OVERHEAD = 600  # bytes of memory for a formatted event, without its text
 
 
-class Printer:
-    """Turns an answer's changes into deltas: clear on a reset, append the delta, and the result is the answer's text.
+class _Deltas:
+    """Turns changes of the answer into deltas. Clearing on each reset and appending each delta gives its text.
 
-    A change in the middle of the text resets it and sends all of it again. An agent that writes to two artifacts in
-    turn would make that quadratic, so resets are paid for from an allowance that each event tops up.
+    A change in the middle of the text resets it and sends all of it again. That is quadratic for an agent that
+    alternates between two artifacts, so resets use up an allowance, which grows with each event.
     """
 
     _ALLOWANCE_PER_EVENT = 256
@@ -20,57 +20,57 @@ class Printer:
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
         self._shown: list[str] = []
-        self._behind = False
+        self.behind = False  # whether the answer has changed since the last delta
         self._allowance = 1 << 20
 
-    def after(self, added: str | None, brought: int) -> tuple[str, bool]:
-        """The delta and reset for what `Assembly.apply` returned, for an event with `brought` characters of text."""
-        self._allowance += self._ALLOWANCE_PER_EVENT + 2 * brought
-        if added is not None and not self._behind:
-            self._shown.append(added)
+    def after(self, added: str | None, length: int) -> tuple[str, bool]:
+        """The delta and reset for what `Assembly.apply` returned, for an event with `length` characters of text."""
+        self._allowance += self._ALLOWANCE_PER_EVENT + 2 * length
+        if added is not None and not self.behind:
+            if added:
+                self._shown.append(added)
             return added, False
-        self.fall_behind()
+        self.behind = True
         return self.catch_up() if self._allowance > 0 else ("", False)
-
-    def fall_behind(self) -> None:
-        self._behind = True
 
     def catch_up(self) -> tuple[str, bool]:
         shown, text = "".join(self._shown), self._assembly.content().text
-        self._shown, self._behind = [text], False
+        self._shown, self.behind = [text], False
         self._allowance -= len(text)
         return (text[len(shown) :], False) if text.startswith(shown) else (text, True)
 
 
 class EventBuffer:
-    def __init__(self, assembly: Assembly, response_format: str, limits: Limits) -> None:
+    """Holds formatted events until they are passed on. Give `limits` if the caller keeps all of them in memory."""
+
+    def __init__(self, assembly: Assembly, response_format: str, limits: Limits | None) -> None:
         self._assembly = assembly
         self._format = response_format
         self._limits = limits
-        self._room = limits.max_bytes
-        self._printer = Printer(assembly)
+        self._room = limits.max_bytes if limits else 0
+        self._deltas = _Deltas(assembly)
         self._waiting: list[Json] = []
 
     def record(self, event: Event, added: str | None, response: Json) -> None:
-        """`added` is what `Assembly.apply` returned for the event."""
+        """Adds an event. `added` is what `Assembly.apply` returned for it."""
         if type(event) is ArtifactUpdate and self._format == "auto":
-            brought = len(event.content.text)
-            delta, reset = self._printer.after(added, brought)
-            shaped = chunk_json(self._assembly, event, delta, reset)
+            length = len(event.content.text)
+            delta, reset = self._deltas.after(added, length)
+            formatted = chunk_json(self._assembly, event, delta, reset)
         elif self._format == "full":
-            shaped, brought, delta = response, 0, ""
+            formatted, length, delta = response, 0, ""
         else:
-            brought = len(brought_by(event).text)
-            delta, reset = self._printer.after(added, brought) if self._format == "auto" else ("", False)
-            shaped = event_json(self._assembly, self._format, event, delta, reset)
-        self._waiting.append(shaped)
-        self._room -= _EVENT_OVERHEAD + brought + len(delta)
-        if self._room < 0:
+            length = len(content_of(event).text)
+            delta, reset = self._deltas.after(added, length) if self._format == "auto" else ("", False)
+            formatted = event_json(self._assembly, self._format, event, delta, reset)
+        self._waiting.append(formatted)
+        self._room -= _EVENT_OVERHEAD + length + len(delta)
+        if self._limits and self._room < 0:
             raise self._limits.too_large("The stream of events")
 
     def skip(self) -> None:
-        """Notes a change that is not shown as an event, so that the next delta makes up for it."""
-        self._printer.fall_behind()
+        """Notes a change that is not shown as an event, so that the next delta includes it."""
+        self._deltas.behind = True
 
     def take(self, *, hold_last: bool = False) -> list[Json]:
         """The events recorded since the last call. Hold the last one back while it may turn out to be final."""
@@ -91,6 +91,6 @@ class EventBuffer:
         if "state" in last:
             last["state"] = assembly.state or "unknown"
         if self._format == "auto":
-            delta, reset = self._printer.catch_up()
+            delta, reset = self._deltas.catch_up()
             last["delta"], last["reset"] = (delta, True) if reset else (last["delta"] + delta, last["reset"])
         return self.take()

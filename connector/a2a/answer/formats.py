@@ -1,54 +1,40 @@
-"""The answer and its events as items, in the four response formats. Pure."""
-
-from typing import Any
+"""Formats the answer and its events as items, in the four response formats."""
 
 import orjson
 
+from connector.a2a import model
 from connector.a2a.answer.assembly import Assembly
 from connector.a2a.answer.sources import ARTIFACT_SEPARATOR
-from connector.a2a.model import (
-    FAILED,
-    INTERRUPTED,
-    ArtifactUpdate,
-    Content,
-    Event,
-    File,
-    Json,
-    Message,
-    Status,
-    StatusUpdate,
-    Task,
-)
+from connector.a2a.model import ArtifactUpdate, Content, Event, File, Json, Message, Status, StatusUpdate, Task
 from connector.a2a.wire.reading import joined
 from connector.errors import ConnectorError, copy_error
 from connector.items import Item, binary_name, guess_mime_type
 from connector.net.faults import excerpt
 
 _KINDS = {Task: "task", StatusUpdate: "status", ArtifactUpdate: "artifact", Message: "message"}
-_NO_STATUS = Status(None)
 
 
 def answer_json(assembly: Assembly, response_format: str, response: Json) -> Json:
-    """`response` is the agent's last one. `files` still holds File objects, which `as_item` turns into binaries."""
+    """Formats the answer. `response` is the agent's last one. `files` holds File objects until `as_item` runs."""
     if response_format == "full":
         return dict(response)
-    return _shaped(response_format, assembly, assembly.content(), assembly.state or "unknown", assembly.status)
+    return _format(response_format, assembly, assembly.content(), assembly.state or "unknown", assembly.status)
 
 
 def event_json(assembly: Assembly, response_format: str, event: Event, delta: str, reset: bool) -> Json:
-    """For any format but `full`, and in `auto` not for a chunk. It is not yet known to be the last."""
-    status = event.status if isinstance(event, Task | StatusUpdate) else _NO_STATUS
-    state = None if status is _NO_STATUS else status.state or "unknown"
-    shaped = _shaped(response_format, assembly, brought_by(event), state, status)
-    shaped["event"] = _KINDS[type(event)]
+    """Formats an event, with `final` false. Not for the format `full`, nor for a chunk in `auto`."""
+    status = event.status if isinstance(event, Task | StatusUpdate) else model.NO_STATUS
+    state = None if status is model.NO_STATUS else status.state or "unknown"
+    formatted = _format(response_format, assembly, content_of(event), state, status)
+    formatted["event"] = _KINDS[type(event)]
     if response_format == "auto":
-        shaped["delta"], shaped["reset"], shaped["artifactId"] = delta, reset, None
-    shaped["final"] = False
-    return shaped
+        formatted["delta"], formatted["reset"], formatted["artifactId"] = delta, reset, None
+    formatted["final"] = False
+    return formatted
 
 
 def chunk_json(assembly: Assembly, chunk: ArtifactUpdate, delta: str, reset: bool) -> Json:
-    """A chunk in `auto`. This runs for every token, so it is written out."""
+    """Formats a chunk in `auto`. This runs for every token, so it builds the result in one step."""
     content = chunk.content
     return {
         "text": content.text,
@@ -68,14 +54,14 @@ def chunk_json(assembly: Assembly, chunk: ArtifactUpdate, delta: str, reset: boo
     }
 
 
-def brought_by(event: Event) -> Content:
+def content_of(event: Event) -> Content:
     if isinstance(event, ArtifactUpdate | Message):
         return event.content
     artifacts = list(event.artifacts.values()) if isinstance(event, Task) else []
     return joined(artifacts, ARTIFACT_SEPARATOR) or event.status.content
 
 
-def _shaped(response_format: str, assembly: Assembly, content: Content, state: str | None, status: Status) -> Json:
+def _format(response_format: str, assembly: Assembly, content: Content, state: str | None, status: Status) -> Json:
     if response_format == "message":
         return {"text": content.text, "data": list(content.data), "files": list(content.files)}
     status_text = (status.content.text or None) if status.message else None
@@ -89,20 +75,20 @@ def _shaped(response_format: str, assembly: Assembly, content: Content, state: s
         "contextId": assembly.context_id,
         "data": list(content.data),
         "files": list(content.files),
-        "question": status_text if state in INTERRUPTED else None,
+        "question": status_text if state in model.INTERRUPTED else None,
         "statusText": status_text,
         "timestamp": status.timestamp,
     }
 
 
-def as_item(shaped: Json, events: list[Json] | None = None) -> Item:
+def as_item(formatted: Json, events: list[Json] | None = None) -> Item:
     """Moves the files' bytes into the item's binaries: the answer's first, and each file once."""
-    if events is None and not shaped.get("files"):
-        return {"json": shaped}
-    return _with_binaries(shaped, events)
+    if events is None and not formatted.get("files"):
+        return {"json": formatted}
+    return _with_binaries(formatted, events)
 
 
-def _with_binaries(shaped: Json, events: list[Json] | None) -> Item:
+def _with_binaries(formatted: Json, events: list[Json] | None) -> Item:
     names: dict[int, str] = {}
     binaries: dict[str, Json] = {}
 
@@ -115,24 +101,24 @@ def _with_binaries(shaped: Json, events: list[Json] | None) -> Item:
         binaries[name]["fileName"] = file.name
         return entry | {"size": len(file.data), "binaryPropertyName": name}
 
-    for one in (shaped, *events) if events else (shaped,):
+    for one in (formatted, *events) if events else (formatted,):
         files = one.get("files")
         if files and type(files) is list and type(files[0]) is File:
             one["files"] = list(map(described, files))
     if events is not None:
-        shaped["events"] = events
-    return {"json": shaped, "binary": binaries} if binaries else {"json": shaped}
+        formatted["events"] = events
+    return {"json": formatted, "binary": binaries} if binaries else {"json": formatted}
 
 
 def task_failure(assembly: Assembly) -> ConnectorError | None:
-    if assembly.state not in FAILED:
+    if assembly.state not in model.FAILED:
         return None
-    words = assembly.last_words()
-    reason: Any = words.text or (orjson.dumps(words.data).decode() if words.data else "the agent gave no reason")
+    content = assembly.failure_reason()
+    reason = content.text or (orjson.dumps(content.data).decode() if content.data else "the agent gave no reason")
     return ConnectorError(
         "task_failed",
         f"The task ended as {assembly.state}: {excerpt(reason)}",
-        "Mend the cause and send a new message, or turn failOnTaskFailure off to get this as an item.",
+        "Fix the cause and send a new message, or turn failOnTaskFailure off to get this as an item.",
     )
 
 
@@ -140,7 +126,7 @@ def with_progress(error: ConnectorError, assembly: Assembly) -> ConnectorError:
     """The error with the task's ids, its state and the text so far."""
     hint = error.hint
     if error.code == "timeout" and assembly.task_id:
-        hint = f"The task may still be running: pick it up with task.wait and taskId {excerpt(assembly.task_id)}."
+        hint = f"The task may still be running: continue with task.wait and taskId {excerpt(assembly.task_id)}."
     return copy_error(
         error,
         hint=hint,

@@ -1,4 +1,4 @@
-"""A task as it stood before this turn's message, so that the answer can leave the earlier turns out."""
+"""Remembers a task as it was before this turn, so that the answer can leave out what previous turns produced."""
 
 from __future__ import annotations
 
@@ -14,29 +14,26 @@ from connector.a2a.model import INTERRUPTED, Content, Json, Message, Status, Tas
 
 @dataclass(slots=True)
 class PreviousTurn:
-    """Holds digests, so that it is small enough to store with a background execution."""
+    """Digests of a task's status, artifacts and messages. Executions store its fields, so they keep their names."""
 
     status: str
-    identified: bool
-    """Whether the status has a message id or a timestamp. Without, a new one can look just like it."""
+    identified: bool  # whether the status has a message id or a timestamp, which tell it from an equal new one
     artifacts: dict[str, str]
     messages: list[str]
-    wordless: str | None = None
-    """The status without its message, which the Python SDK moves to the history when the reply to it arrives."""
+    wordless: str | None = None  # the status without its message, which agents may move to the history
     question: str | None = None
-    contents: dict[str, Content] = field(default_factory=dict)
-    """The artifacts themselves, in case the stream appends to one. Not stored, since a stream is not either."""
+    contents: dict[str, Content] = field(default_factory=dict)  # in case the stream appends to an artifact; not stored
 
     @classmethod
     def of(cls, task: Task) -> PreviousTurn:
         status = task.status
-        said = [_message_digest(message) for message in task.history if message.from_agent]
+        replies = [_message_digest(message) for message in task.history if message.from_agent]
         last = _message_digest(status.message) if status.message and status.message.from_agent else None
         return cls(
             _status_digest(status),
             bool(status.timestamp or (status.message and status.message.id)),
             {key: _digest(content) for key, content in task.artifacts.items()},
-            [*said, last] if last and [last] != said[-1:] else said,
+            [*replies, last] if last and [last] != replies[-1:] else replies,
             _status_digest(Status(status.state, None, status.timestamp)) if status.timestamp else None,
             last if status.state in INTERRUPTED else None,
             task.artifacts,
@@ -49,7 +46,7 @@ class PreviousTurn:
         return _status_digest(status) in (self.status, self.wordless)
 
     def without_the_question(self, status: Status) -> Status:
-        """Some agents change only the state, and leave the question that has been answered in the status."""
+        """Removes the answered question from the status. Some agents change only the state, and leave it there."""
         if status.message and status.state not in INTERRUPTED and _message_digest(status.message) == self.question:
             return Status(status.state, None, status.timestamp)
         return status
@@ -58,9 +55,9 @@ class PreviousTurn:
         return artifact_id in self.artifacts and self.artifacts[artifact_id] == _digest(content)
 
     def unseen(self, history: list[Message], start: int, *, surely_new: bool) -> list[Message]:
-        """The history from `start`, less the earlier turns' messages. They are counted, since words can be said again.
+        """The history from `start`, without previous turns' messages. They are counted, since a text can repeat.
 
-        Where `start` is known to follow this turn's message, only an id can show that a message is an earlier one.
+        `surely_new` says that `start` follows this turn's message. Then only an id can show that a message is old.
         """
         seen = Counter(self.messages)
         seen.subtract(_message_digest(message) for message in history[:start] if message.from_agent)
@@ -81,7 +78,7 @@ def _message_digest(message: Message) -> str:
     return _digest(message.content, message.id)
 
 
-def _digest(content: Content, *marks: Any) -> str:
+def _digest(content: Content, *more: Any) -> str:
     files = [(file.name, file.url, hashlib.sha256(file.data or b"").hexdigest()) for file in content.files]
-    text = orjson.dumps([content.text, content.data, files, marks], option=orjson.OPT_SORT_KEYS)
+    text = orjson.dumps([content.text, content.data, files, more], option=orjson.OPT_SORT_KEYS)
     return hashlib.sha256(text).hexdigest()[:32]

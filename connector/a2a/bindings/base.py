@@ -15,6 +15,13 @@ class Responses(Protocol):
     """True once `read` has given everything."""
 
     @property
+    def room(self) -> int:
+        """How many more bytes may arrive before `read` raises `too_large`. Raise it for bytes that were not kept."""
+
+    @room.setter
+    def room(self, size: int) -> None: ...
+
+    @property
     def damaged(self) -> bool:
         """Whether something that may have been a response was skipped as unreadable."""
 

@@ -32,6 +32,14 @@ class GrpcResponses:
         self._read_bytes = read_bytes
         self._pending: asyncio.Task[Message | None] | None = None
 
+    @property
+    def room(self) -> int:
+        return int(self._rpc.room)
+
+    @room.setter
+    def room(self, size: int) -> None:
+        self._rpc.room = size
+
     async def read(self) -> list[Json]:
         # gRPC ends a call whose read is cancelled, so the read is a task of its own that outlives this one.
         pending = self._pending = self._pending or asyncio.create_task(self._rpc.read())

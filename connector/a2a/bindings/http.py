@@ -36,6 +36,14 @@ class HttpResponses:
         self._chunk, self._fed = b"", 0
 
     @property
+    def room(self) -> int:
+        return self._reply.room
+
+    @room.setter
+    def room(self, size: int) -> None:
+        self._reply.room = size
+
+    @property
     def damaged(self) -> bool:
         return b"{" in self._decoder.unreadable
 

@@ -1,4 +1,4 @@
-"""The quick way through a long stream, nearly all of whose events only add a token to the same artifact."""
+"""A fast path for long streams, in which nearly every event only appends a token to the same artifact."""
 
 from collections.abc import Iterable
 
@@ -21,6 +21,6 @@ def appended_texts(responses: Iterable[Json], artifact_id: str) -> list[str]:
             if not (plain and update["append"] is True and artifact["artifactId"] == artifact_id):
                 break
             texts.append(text)
-    except (LookupError, TypeError, ValueError):  # another shape, which is for `read_event`
+    except (LookupError, TypeError, ValueError):  # another shape, which `read_event` handles
         pass
     return texts

@@ -1,4 +1,4 @@
-"""Bytes to JSON values, incrementally and with no I/O. A reply may be SSE, NDJSON or one JSON document."""
+"""Decodes a reply's bytes into JSON values as they arrive. A reply may be SSE, NDJSON or one JSON document."""
 
 import json
 import re
@@ -17,16 +17,15 @@ _SAMPLE_SIZE = 4096
 
 
 class Decoder:
-    """Gives the same values however the bytes are split, in time proportional to their number."""
+    """An incremental decoder. It gives the same values however the bytes are split, in linear time."""
 
     def __init__(self, limits: Limits) -> None:
-        self.unreadable = bytearray()
-        """The start of whatever should have been JSON and was not."""
+        self.unreadable = bytearray()  # the start of whatever should have been JSON and was not
         self._limits = limits
         self._unfinished: list[bytes] = []  # a line whose end has not come
         self._data: list[bytes] = []  # the lines of an event that spans several
         self._after_cr = False
-        self._begun = False
+        self._started = False
         self._document = False  # everything to the end is one JSON text
         self._named_error = False
         self._high_surrogate = ""
@@ -45,9 +44,9 @@ class Decoder:
         return self._lines(lines)
 
     def end(self) -> list[Any]:
-        """Call it when the reply is complete, since its last event may be unterminated. A cut reply has no end."""
+        """Gives the last event, which may lack its line end. Do not call it for a reply that was cut off."""
         rest, self._unfinished = b"".join(self._unfinished), []
-        if not self._begun and rest.startswith(b"{") and (whole := self._parse(rest)):
+        if not self._started and rest.startswith(b"{") and (whole := self._parse(rest)):
             return whole  # the usual reply to a request that does not stream
         if self._document:
             self._data.append(rest)
@@ -59,7 +58,7 @@ class Decoder:
         surely_small = min(2 * self._limits.max_depth, self._limits.max_values)
         between_events = self._between_events()
         for line in lines:
-            if between_events:  # nearly every event is one `data:` line, and this is its whole path
+            if between_events:  # nearly every event is one `data:` line, and is handled right here
                 if not line:
                     continue
                 if line[:5] == b"data:":
@@ -73,16 +72,16 @@ class Decoder:
         return values
 
     def _between_events(self) -> bool:
-        return self._begun and not self._data and not self._named_error
+        return self._started and not self._data and not self._named_error
 
     def _line(self, line: bytes) -> list[Any]:
         if self._document:
             self._data.append(line)
             return []
-        first = not self._begun
+        first = not self._started
         if first:
             line = line.removeprefix(BOM_UTF8).lstrip()
-            self._begun = bool(line)
+            self._started = bool(line)
         if not line:
             return self._finish_event()
         if line.startswith(b"data:"):
@@ -127,7 +126,7 @@ class Decoder:
         self.unreadable += text[: _SAMPLE_SIZE - len(self.unreadable)]
 
     def _parse(self, text: bytes) -> list[Any]:
-        """The one value, or nothing."""
+        """A list of the one value, or an empty list if the text is not JSON."""
         try:
             return [self._checked(text)]
         except JSONDecodeError:
@@ -137,7 +136,7 @@ class Decoder:
         return self._limits.parse_json(text, "The agent's reply")
 
     def _parse_leniently(self, text: bytes) -> list[Any]:
-        """Python agents write NaN, and JavaScript agents cut tokens in the middle of an emoji."""
+        """Accepts NaN, which Python agents write, and emojis that JavaScript agents split between two tokens."""
         held = self._high_surrogate
         try:
             whole = _SURROGATE_ESCAPES.sub(self._rejoin, text.decode(errors="replace"))
@@ -162,6 +161,6 @@ class Decoder:
 
 
 def _integer(digits: str) -> int | float:
-    """As orjson reads them, so that the value can be written again."""
+    """Makes an integer beyond 64 bits a float, as orjson does, so that it can be written again."""
     number = int(digits)
     return number if -(2**63) <= number < 2**64 else float(digits)

@@ -1,7 +1,6 @@
-"""Replies in any spelling, to the inner model. Real agents mix dialects, so only the shape counts."""
+"""Reads replies of any version into the model. Real agents mix versions, so only the JSON's shape counts."""
 
 from contextlib import suppress
-from itertools import takewhile
 from typing import Any
 
 from connector.a2a.model import (
@@ -19,6 +18,7 @@ from connector.a2a.model import (
     StatusUpdate,
     Task,
 )
+from connector.a2a.wire import frameworks
 from connector.items import decode_base64
 
 _BY_NUMBER = ("submitted", "working", "completed", "failed", "canceled", "input-required", "rejected", "auth-required")
@@ -29,12 +29,10 @@ _STATES: dict[object, str] = {
     "cancelled": "canceled",
 }
 _USER_ROLES = ("user", "role_user", "1")
-_STOCK_ENDING = "Task completed successfully"
-_THOUGHT_MARKS = ("adk_thought", "thought", "kagent_thought")
 
 
 def read_event(result: Any) -> Event | None:
-    """What a send, a fetch or one event of a stream holds, or None if it is none of the four kinds."""
+    """Reads the result of a send or a fetch, or one event of a stream. None if it is no kind of event."""
     if type(result) is not dict:
         return None
     if "artifact" in result:
@@ -71,19 +69,7 @@ def read_task(task: Json) -> Task:
         list(map(read_message, objects(task["history"]))) if "history" in task else [],
         _metadata(task),
     )
-    return _with_last_reply(read) if not read.artifacts and _is_stored_by_langgraph(read) else read
-
-
-def _is_stored_by_langgraph(task: Task) -> bool:
-    return task.status.content.text == _STOCK_ENDING and str(task.task_id).startswith(f"{task.context_id}:")
-
-
-def _with_last_reply(task: Task) -> Task:
-    """LangGraph streams its last reply as an artifact, but stores it only in the history, behind a stock status."""
-    this_turn = takewhile(lambda message: message.from_agent, reversed(task.history))
-    if reply := next((message.content for message in this_turn if message.content.text), None):
-        task.status.message, task.artifacts = None, {"#0": reply}
-    return task
+    return read if read.artifacts else frameworks.with_langgraph_reply(read)
 
 
 def read_message(message: Json) -> Message:
@@ -107,7 +93,7 @@ def _status_update(update: Json) -> StatusUpdate:
 
 
 def _artifact_update(update: Json) -> ArtifactUpdate | None:
-    """Runs for every token of a stream, so the usual spellings are checked in line."""
+    """Runs for every token of a stream, so the usual names are checked first, without a call."""
     artifact = update.get("artifact")
     if type(artifact) is not dict:
         return None
@@ -152,7 +138,7 @@ def _state(state: Any) -> str | None:
 
 
 def _artifacts(artifacts: list[Json]) -> dict[str, Content]:
-    """By id. Some agents store each chunk as an artifact of its own, and 0.1 agents give every artifact index 0."""
+    """By id. Some agents store each chunk as an artifact, and 0.1 agents give every artifact index 0."""
     pieces: dict[str, list[Content]] = {}
     latest: dict[str | None, str] = {}
     for position, artifact in enumerate(artifacts):
@@ -203,7 +189,7 @@ def _content(parts: Any) -> Content:
 
 def _is_thought(part: Any) -> bool:
     marks = part | (_metadata(part) or {}) if type(part) is dict else {}
-    return any(marks.get(mark) in (True, "true") for mark in _THOUGHT_MARKS)
+    return any(marks.get(mark) in (True, "true") for mark in frameworks.THOUGHT_MARKS)
 
 
 def _file(part: Part) -> File:
@@ -217,7 +203,7 @@ def _file(part: Part) -> File:
 
 
 def read_part(part: Any) -> Part | None:
-    """A part in any spelling. The value of `bytes` is still base64."""
+    """Reads a part of any version. The value of `bytes` is still base64."""
     if type(part) is str:
         return Part("text", part)
     if type(part) is not dict:
@@ -247,7 +233,7 @@ def _file_part(file: Json, metadata: Json | None) -> Part | None:
 def without_data_wrappers(value: Any, *, encoded_twice: bool = False) -> Any:
     """Unwraps the `{data: {data}}` of 0.3's protobuf names, and a file's second layer of base64, in place.
 
-    These are what shape cannot tell: on 1.0 the same JSON is an agent's own object with the key `data`, and any file
+    The shape alone cannot show these: on 1.0 the same JSON is an agent's own object with the key `data`, and any file
     may hold base64.
     """
     for member in value if type(value) is list else ():
@@ -271,7 +257,7 @@ def _unwrap(part: Json, encoded_twice: bool) -> None:
 
 
 def read_push_configs(result: Any, task_id: str) -> list[PushConfig]:
-    """From one configuration or a list of them."""
+    """Reads one push configuration, or a list of them."""
     if type(result) is dict and "url" not in result and "pushNotificationConfig" not in result:
         result = result.get("configs")
     configs = []

@@ -25,16 +25,19 @@ class FollowingCall(AgentCall):
     def begin(self, assembly: Assembly) -> Follower:
         options, context = self.options, self.context
         background, shown = context.background, context.watch or self._mode != "final"
+        limits = context.network.limits
+        keeps_events = self._mode == "collect" or (self._mode == "all" and context.emit.keep)
         self.follower = Follower(
             self.agent,
             assembly,
             Recovery(
                 assembly, options["pollInterval"] / 1000, options["idleTimeout"] / 1000, backs_off=bool(background)
             ),
-            EventBuffer(assembly, options["responseFormat"], context.network.limits) if shown else None,
+            EventBuffer(assembly, options["responseFormat"], limits if keeps_events else None) if shown else None,
             options["historyLength"],
             background.wake if background else None,
             keeps_response=options["responseFormat"] == "full",
+            max_bytes=None if keeps_events else limits.max_bytes,
         )
         return self.follower
 

@@ -24,13 +24,13 @@ async def test_an_artifact_that_the_turn_added_to_is_given_whole(agent, call):
     assert not any(event["question"] for event in events)
 
 
-async def test_earlier_messages_are_not_the_answer(agent, call):
+async def test_previous_messages_are_not_the_answer(agent, call):
     history = [says("Approve?"), says("hi", role="user"), says("Approved")]
     agent.on("get", ASKING).on("send", task("completed", history=history, draft="A draft"))
     assert (await call(agent, taskId=TASK_ID))["text"] == "Approved"
 
 
-async def test_the_earlier_question_does_not_end_the_turn(agent, call):
+async def test_the_previous_question_does_not_end_the_turn(agent, call):
     agent.on("get", *[ASKING] * 6, DONE).on("send", ASKING)
     assert (await call(agent, taskId=TASK_ID))["text"] == "Done"
 
@@ -58,7 +58,7 @@ async def test_the_agents_own_refusal_has_that_hint_and_does_not_end_streaming(a
     assert (await call(agent))["state"] == "completed"
 
 
-async def test_a_lost_reply_is_mended_only_if_the_task_moved(agent, call):
+async def test_a_lost_reply_is_recovered_only_if_the_task_moved(agent, call):
     agent.on("send", HANG_UP)
     assert (await call(agent.on("get", ASKING, DONE), taskId=TASK_ID))["text"] == "Done"
     error = await call.error(agent.on("get", ASKING), taskId=TASK_ID)
@@ -68,15 +68,15 @@ async def test_a_lost_reply_is_mended_only_if_the_task_moved(agent, call):
 QUESTION = says("Which city?", messageId="question")
 
 
-def standing(state, message, at, **members):
+def with_status(state, message, at, **members):
     return task(state, **members) | {"status": {"state": state, "message": message, "timestamp": at}}
 
 
-WAITING = standing("input-required", QUESTION, "10:00")
+WAITING = with_status("input-required", QUESTION, "10:00")
 
 
-async def test_the_earlier_status_is_known_after_its_question_has_moved_to_the_history(agent, call):
-    moved = standing("input-required", None, "10:00", history=[QUESTION, says("hi", role="user")])
+async def test_the_previous_status_is_known_after_its_question_has_moved_to_the_history(agent, call):
+    moved = with_status("input-required", None, "10:00", history=[QUESTION, says("hi", role="user")])
     agent.on("get", WAITING, moved, task("completed", a="Oslo")).on("send", moved)
     assert (await call(agent, taskId=TASK_ID))["text"] == "Oslo"
 
@@ -84,8 +84,13 @@ async def test_the_earlier_status_is_known_after_its_question_has_moved_to_the_h
 @pytest.mark.parametrize(
     "events",
     [
-        [standing("completed", QUESTION, "10:01", history=[says("hi", role="user"), says("Oslo")])],
-        [standing("working", QUESTION, "10:01"), update("working", "Os"), update("working", "lo"), update("completed")],
+        [with_status("completed", QUESTION, "10:01", history=[says("hi", role="user"), says("Oslo")])],
+        [
+            with_status("working", QUESTION, "10:01"),
+            update("working", "Os"),
+            update("working", "lo"),
+            update("completed"),
+        ],
     ],
 )
 async def test_a_question_left_in_the_status_is_not_the_answer(agent, call, events):
@@ -98,7 +103,7 @@ async def test_a_question_stored_after_our_message_is_not_the_answer(agent, call
     assert (await call(agent.on("get", WAITING), taskId=TASK_ID))["text"] == "Oslo"
 
 
-async def test_words_of_an_earlier_turn_can_be_said_again(agent, call):
+async def test_the_text_of_a_previous_turn_can_repeat(agent, call):
     turn = [says("hi", role="user"), says("OK")]
     agent.on("get", task("input-required", "OK", history=turn)).on("send", task("completed", history=turn * 2))
     assert (await call(agent, taskId=TASK_ID))["text"] == "OK"

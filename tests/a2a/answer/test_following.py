@@ -83,7 +83,7 @@ async def test_an_unreadable_event_is_never_dropped_in_silence(agent, call):
 
 
 @pytest.mark.parametrize("gone", [Error(-32001), Error(-32601), Error(-32602, "Task 7 not found"), Http(404)])
-async def test_a_task_is_lost_after_three_misses_in_a_row(agent, call, gone):
+async def test_a_task_is_lost_after_three_failed_fetches_in_a_row(agent, call, gone):
     agent.on("stream", Stream(BEGUN, piece("He"), end="cut")).on("get", gone, gone, HALF, gone)
     error = await call.error(agent)
     assert (error.code, error.partial_text, agent.count("get")) == ("task_lost", "Hel", 6)
@@ -139,7 +139,7 @@ async def test_reads_are_retried_on_any_transient_fault(agent, call):
     assert (await call(agent.on("get", HANG_UP, Http(500), DONE), "task.get", taskId=TASK_ID))["text"] == "Hello"
 
 
-async def test_a_list_whose_pages_go_round_ends(start, call):
+async def test_a_list_whose_pages_form_a_cycle_ends(start, call):
     agent = (await start("1.0")).on("list", {"tasks": [DONE], "nextPageToken": "again"})
     assert len(await call.items(agent, "task.getMany", returnAll=True)) == 1
 
@@ -160,7 +160,7 @@ async def test_a_cancel_whose_reply_was_lost(agent, call):
     assert (await call.error(agent, "task.cancel", taskId=TASK_ID)).code == "remote_error"
 
 
-async def test_a_whole_reply_without_a_state_stands_if_the_task_cannot_be_fetched(agent, call):
+async def test_a_whole_reply_without_a_state_is_the_answer_if_the_task_cannot_be_fetched(agent, call):
     agent.on("stream", Stream(task(None, a="Hello")), Stream(task(None, a="Hel"), end="cut"))
     answer = await call(agent)
     assert (answer["state"], answer["text"]) == ("unknown", "Hello")
@@ -181,7 +181,7 @@ L_ON_0_1 = {"id": TASK_ID, "status": {"state": "working", "message": says("l")}}
     "events",
     [
         pytest.param([ASKED, BEGUN, says("Hel"), says("lo")], id="an echo of our message"),
-        pytest.param([task("submitted", history=[ASKED, says("Old")]), says("Hello")], id="an earlier turn"),
+        pytest.param([task("submitted", history=[ASKED, says("Old")]), says("Hello")], id="a previous turn"),
         pytest.param([piece("He"), piece("ll"), task("working", a="ll"), piece("o")], id="only the last chunk"),
         pytest.param([update("working", "He"), L_ON_0_1, L_ON_0_1, update("working", "o")], id="0.1 without final"),
         pytest.param(

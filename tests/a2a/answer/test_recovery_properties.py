@@ -1,4 +1,4 @@
-"""The assembly, the buffer and the recovery machine together, against generated agents, with no I/O."""
+"""The assembly, the event buffer and the recovery machine together, against generated agents, with no I/O."""
 
 import asyncio
 from types import SimpleNamespace
@@ -23,7 +23,7 @@ NOISE = st.tuples(st.sampled_from(["note", "message", "snapshot"]), WORDS)
 BROKEN = connection_lost("the agent", "it was cut")
 
 
-def act_out(moves, closing):
+def simulate(moves, closing):
     """What a truthful agent streams, and the task that it has stored after each event."""
     artifacts, history = {}, []
     events, stored = [task("submitted")], [task("submitted")]
@@ -69,9 +69,9 @@ class Client:
     def listen(self, stream, ending):
         if stream:
             self.apply(stream.pop(0))
-            self.recovery.heard()
+            self.recovery.received()
         elif ending == "silence":
-            self.recovery.fell_silent(damaged=False)
+            self.recovery.went_idle(damaged=False)
         else:
             self.recovery.closed(damaged=False, cut=BROKEN if ending == "cut" else None)
 
@@ -91,13 +91,13 @@ class Client:
     st.lists(CHUNKS | NOISE, max_size=10), st.none() | WORDS, st.sampled_from(["cut", "close", "silence"]), st.data()
 )
 def test_the_answer_is_whole_and_its_deltas_print_it(moves, closing, ending, data):
-    events, stored, in_artifacts = act_out(moves, closing)
-    heard = data.draw(st.integers(1, len(events)), label="events before the stream ends")
+    events, stored, in_artifacts = simulate(moves, closing)
+    received = data.draw(st.integers(1, len(events)), label="events before the stream ends")
     lagging = data.draw(
         st.lists(st.none() | st.sampled_from(stored[:-1]), max_size=4), label="faults and old snapshots"
     )
     client = Client()
-    client.run(events[:heard], ending, [*lagging, stored[-1]])
+    client.run(events[:received], ending, [*lagging, stored[-1]])
 
     text = client.assembly.content().text
     assert client.assembly.state == "completed"
@@ -148,10 +148,10 @@ def test_joining_chunks_that_arrive_together_changes_nothing(payloads):
         responses.read = read
         events, assembly = Events(responses, Endpoint(URL("http://agent.test"), "jsonrpc", "1.0")), Assembly()
         events.joins_chunks = joins_chunks
-        heard = await events.read()
-        for event, _ in heard:
+        received = await events.read()
+        for event, _ in received:
             assembly.apply(event)
-        return assembly.content(), [response for _, response in heard[-1:]]
+        return assembly.content(), [response for _, response in received[-1:]]
 
     assert asyncio.run(outcome(joins_chunks=True)) == asyncio.run(outcome(joins_chunks=False))
 
