@@ -37,6 +37,7 @@ MEASURES = {
     "streams": service.open_streams,
     "growth": clients.growth,
     "stalls": service.stalls,
+    "overload": service.overload,
     "start": start_up,
 }
 

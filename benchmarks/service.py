@@ -14,7 +14,7 @@ from benchmarks import replay
 from benchmarks.contenders.__main__ import file_of, in_flight, texts_of
 from benchmarks.meter import MEGABYTE, Meter, started
 from benchmarks.report import multiple, table, target
-from tests.support.service import SEND, SSE, STREAM, service_process
+from tests.support.service import EXECUTE, SEND, SSE, STREAM, service_process
 
 CALLS, ROUNDS, WARM_UP_ROUNDS = 1000, 23, 2
 OPEN_STREAMS = 2000
@@ -96,6 +96,35 @@ def stalls(url):
     table(["While this passes through the service", "The slowest small call"], rows)
 
 
+def overload(url):
+    """The limits on pauses and refusals, under requests that are huge or all wrong."""
+    wrong = [{"agentUrl": url, "mesage": "hi", f"timeot{index}": 1} for index in range(10_000)]
+    rows = [{"id": index, "name": f"row {index}", "tags": ["a", "b"]} for index in range(600_000)]
+    with service_process() as served, started(sys.executable, "-m", "benchmarks.replay") as (_, other_url):
+        for item in (b"{}", b'{"json":{"n":1}}'):
+            meter, body = Meter(served.process.pid), b'{"parameters":{},"items":[%b]}' % b",".join([item] * 2_000_000)
+            seconds = uvloop.run(_seconds_to_refuse(served.url, body))
+            target(f"2 million items of {item.decode()}: ms to refuse", seconds * 1000, most=1000)
+            target(f"2 million items of {item.decode()}: extra MB", meter.extra_bytes() / MEGABYTE, most=140)
+        for title, path, body, most in (
+            ("10,000 invalid items", EXECUTE, {"parameters": wrong, "continueOnFail": True}, 250),
+            ("30 MB of JSON, one text", SEND, {"agentUrl": other_url, "data": {"text": "Hi, all. " * 3_500_000}}, 300),
+            ("30 MB of JSON, 600,000 rows", SEND, {"agentUrl": other_url, "data": {"rows": rows}}, 300),
+        ):
+            text = orjson.dumps(body)
+            requests = ({"data": _in_slices(text), "headers": JSON} for _ in range(3))
+            slowest = median(uvloop.run(_slowest_beside(served.url, url, one, b'"state"', path)) for one in requests)
+            target(f"Beside {title}: the slowest small call, ms", slowest * 1000, most=most)
+
+
+async def _seconds_to_refuse(service_url, body):
+    async with aiohttp.ClientSession(service_url) as http:
+        began = time.perf_counter()
+        async with http.post(EXECUTE, data=_in_slices(body), headers=JSON) as reply:
+            assert reply.status == 413
+            return time.perf_counter() - began
+
+
 def _as_json(url, parameters):
     return {"data": _in_slices(orjson.dumps({"agentUrl": url, **parameters})), "headers": JSON}
 
@@ -113,9 +142,9 @@ async def _in_slices(data):
         await asyncio.sleep(0)
 
 
-async def _slowest_beside(service_url, url, request, sign):
+async def _slowest_beside(service_url, url, request, sign, path=SEND):
     async def large_call():
-        async with http.post(SEND, **request) as reply:
+        async with http.post(path, **request) as reply:
             return [chunk async for chunk in reply.content.iter_any()]
 
     async with aiohttp.ClientSession(service_url) as http:

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Coroutine, Hashable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 from cachetools import TLRUCache
@@ -11,10 +12,15 @@ V = TypeVar("V")
 
 
 class SharedCache(Generic[V]):
-    """A cache with a lifetime for each value. Concurrent misses of one key share one fetch."""
+    """A cache with a lifetime for each value. Concurrent misses of one key share one fetch.
 
-    def __init__(self, size: int, lifetime: Callable[[V], float]) -> None:
-        self._values: TLRUCache[Hashable, V] = TLRUCache(size, lambda _key, value, now: now + lifetime(value))
+    `size` counts entries, or else what `size_of` gives for each.
+    """
+
+    def __init__(self, size: int, lifetime: Callable[[V], float], size_of: Callable[[V], int] | None = None) -> None:
+        self._values: TLRUCache[Hashable, V] = TLRUCache(
+            size, lambda _key, value, now: now + lifetime(value), getsizeof=size_of
+        )
         self._fetches: dict[Hashable, asyncio.Task[V]] = {}
         self._waiting: Counter[Hashable] = Counter()
 
@@ -46,5 +52,7 @@ class SharedCache(Generic[V]):
                 self._fetches.pop(key).cancel()
 
     async def _store(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, V]]) -> V:
-        value = self._values[key] = await fetch()
+        value = await fetch()
+        with suppress(ValueError):  # it is larger than the whole cache
+            self._values[key] = value
         return value

@@ -41,7 +41,8 @@ def not_connected(target: str, reason: str) -> Fault:
 
 
 def is_connect_failure(error: ConnectorError) -> bool:
-    return isinstance(error, Fault) and error.code == "unreachable" and not error.accepted and error.status is None
+    no_connection = isinstance(error, Fault) and not error.accepted and error.status is None
+    return no_connection and error.code in ("unreachable", "overloaded")
 
 
 def bad_tls(target: str, reason: str) -> Fault:

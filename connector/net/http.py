@@ -13,7 +13,8 @@ import aiohttp
 from aiohttp.payload import Payload
 from yarl import URL
 
-from connector.errors import ConnectorError, cause_of
+from connector import memory
+from connector.errors import ConnectorError, cause_of, out_of_files
 from connector.limits import Limits
 from connector.net import faults, proxies, resolver
 from connector.net.auth.access import Access
@@ -42,7 +43,7 @@ _CONNECTION_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSE
 class Reply:
     """A response whose body is still to be read. Read it to its end, or close it."""
 
-    __slots__ = ("_limits", "_must_yield", "_response", "headers", "room", "status", "url")
+    __slots__ = ("_limits", "_must_yield", "_received", "_response", "headers", "room", "status", "url")
 
     def __init__(self, response: aiohttp.ClientResponse, url: URL, limits: Limits) -> None:
         self._response = response
@@ -51,6 +52,7 @@ class Reply:
         self.headers = response.headers
         self.url = url
         self.room = limits.max_bytes
+        self._received = 0
         self._must_yield = False
 
     @property
@@ -70,6 +72,9 @@ class Reply:
         self._must_yield = len(chunk) > _LARGE_CHUNK_BYTES
         if self.room < 0:
             raise self._too_large()
+        self._received += len(chunk)
+        if memory.hold(min(self._received, self._limits.max_bytes - self.room)):  # a stream's reader gives room back
+            await memory.pause()
         return chunk
 
     async def read(self) -> bytes:
@@ -173,6 +178,8 @@ class Network:
             await checker.check_proxied(host)
         if trace := TRACE_HEADERS.get():
             headers = {**trace, **headers}
+        if isinstance(body, bytes):
+            memory.hold(len(body))
         try:
             response = await self._session(None if proxy else checker).request(
                 method,
@@ -255,6 +262,8 @@ def _as_fault(error: Exception, target: str) -> Fault:
     if isinstance(error, aiohttp.ClientSSLError):
         return faults.bad_tls(target, _reason(error.os_error))
     if isinstance(error, aiohttp.ClientConnectorError):
+        if overloaded := out_of_files(error.os_error):
+            return Fault("overloaded", cause_of(overloaded), overloaded.hint, transient=True)
         return faults.not_connected(target, _reason(error.os_error))
     if isinstance(error, aiohttp.ConnectionTimeoutError):
         return faults.not_connected(target, f"no answer in {_CONNECT_SECONDS} s")

@@ -3,10 +3,10 @@
 import re
 import socket
 from contextlib import suppress
-from functools import lru_cache
 
 from yarl import URL
 
+from connector.caching import cache_short_texts
 from connector.errors import invalid
 
 Origin = tuple[str, str, int]
@@ -50,7 +50,7 @@ def http_url(text: str, base: URL | None = None) -> URL | None:
         return None
 
 
-_cached_url = lru_cache(maxsize=1024)(http_url)
+_cached_url = cache_short_texts(http_url)
 
 
 def canonical_host(host: str) -> str:

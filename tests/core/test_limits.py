@@ -1,12 +1,13 @@
 """The limits on JSON, which are checked by short cuts, against plain counting."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from connector import ConnectorError, Limits
+from connector import ConnectorError, Limits, limits
 
 TEXTS = st.text(',[{"\\a', max_size=6)
 VALUES = st.recursive(TEXTS | st.integers(0, 9), lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner))
@@ -32,6 +33,15 @@ def test_json_at_a_limit_is_parsed_and_json_past_it_is_refused(limit, measure, v
     assert Limits(**{limit: size}).parse_json(text, "It") == [[value]]
     with pytest.raises(ConnectorError, match=f"limit of {size - 1}"):
         Limits(**{limit: size - 1}).parse_json(text, "It")
+
+
+@given(value=VALUES, size=st.integers(1, 9))
+def test_counts_do_not_depend_on_where_the_text_is_sliced(value, size):
+    items = [value, value, value]
+    text, values = json.dumps({"items": items}).encode(), count({"items": items})
+    with patch.object(limits, "_SLICE", size):
+        assert [limits._has_more_values(text, most) for most in (values - 1, values)] == [True, False]
+        assert [limits._has_more_members(text, commas) for commas in (1, 2)] == [True, False]
 
 
 def test_text_that_is_not_json_is_not_counted():

@@ -35,6 +35,7 @@ async def eventually(condition, seconds=60):
 class Agent:
     def __init__(self):
         self.url = None
+        self.description = "Echoes."
         self.messages = []
         self.headers = []
         """Of each request that brought a message."""
@@ -56,7 +57,8 @@ class Agent:
     async def card(self, request):
         interface = {"url": self.url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
         capabilities = {"streaming": True, "pushNotifications": True}
-        return web.json_response({"name": "Echo", "supportedInterfaces": [interface], "capabilities": capabilities})
+        card = {"name": "Echo", "description": self.description, "capabilities": capabilities}
+        return web.json_response(card | {"supportedInterfaces": [interface]})
 
     async def rpc(self, request):
         call = await request.json()
@@ -117,7 +119,8 @@ class _Turn:
     def snapshot(self):
         if self._text == "hold" and not self._agent.release.is_set():
             return self._working()
-        artifact = {"artifactId": "a", "parts": [{"text": f"echo: {self._text}"}, *self._files]}
+        text = "x" * int(self._text.split()[1]) if self._text.startswith("bytes ") else f"echo: {self._text}"
+        artifact = {"artifactId": "a", "parts": [{"text": text}, *self._files]}
         return {**self._working(), "status": self._last_status(), "artifacts": [artifact]}
 
     def _working(self):

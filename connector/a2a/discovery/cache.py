@@ -14,11 +14,14 @@ from connector.a2a.discovery.target import Target
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Exchange
 from connector.a2a.wire.versions import DEFAULT, UNSTATED
+from connector.limits import MEGABYTE
+from connector.memory import size_of
 from connector.net.cache import SharedCache
 from connector.net.faults import is_connect_failure
 from connector.net.http import Network
 
-_AGENTS = 1024
+_CACHE_BYTES = 16 * MEGABYTE
+_ENTRY_BYTES = 8 * 1024  # for its key, and the objects around its card
 _KEEP_SECONDS = 300
 _POLLS_AT_ONCE = 32
 
@@ -34,12 +37,18 @@ class AgentInfo:
     refuses_streams: bool = False
 
 
+def _size(info: AgentInfo) -> int:
+    urls = [one.url for one in info.candidates] + ([info.card.served_at] if info.card else [])
+    url_bytes = 4 * sum(len(str(url)) for url in urls)  # a URL keeps its text in several forms
+    return _ENTRY_BYTES + url_bytes + (size_of(info.card.json) if info.card else 0)
+
+
 class AgentCache:
     """Discovers each agent once for all calls of a connector."""
 
     def __init__(self, network: Network) -> None:
         self.network, self.bindings = network, Bindings(network)
-        self.agents: SharedCache[AgentInfo] = SharedCache(_AGENTS, lambda _: _KEEP_SECONDS)
+        self.agents: SharedCache[AgentInfo] = SharedCache(_CACHE_BYTES, lambda _: _KEEP_SECONDS, _size)
         self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
 
     def poll_slots(self, target: Target) -> asyncio.Semaphore:

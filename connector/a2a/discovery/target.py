@@ -1,11 +1,11 @@
 """Which agent a call is for, and where its card may be. Pure."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from yarl import URL
 
 from connector.a2a.discovery.card import endpoint_url
+from connector.caching import cache_short_texts
 from connector.errors import invalid
 from connector.net.urls import at_path, parse_url
 
@@ -50,7 +50,7 @@ class Target(NamedTuple):
         return list(dict.fromkeys([self.url, *urls] if self.looks_like_a_card else urls))
 
 
-@lru_cache(maxsize=1024)
+@cache_short_texts
 def read_target(agent_url: str, version: str, binding: str, endpoint: str | None, tenant: str | None) -> Target:
     url = parse_url(agent_url, "agentUrl")
     parsed = endpoint_url(endpoint, url) if endpoint else None

@@ -12,6 +12,7 @@ from grpc import StatusCode
 from grpc.aio import AioRpcError
 from yarl import URL
 
+from connector import memory
 from connector.errors import ConnectorError, invalid
 from connector.net.auth.access import Access
 from connector.net.faults import Fault
@@ -111,6 +112,7 @@ class Rpc:
         self.room -= len(data)
         if self.room < 0:
             raise self._client.network.limits.too_large(f"The reply from {name_of(self._url)}")
+        memory.hold(int(max(len(data), self._client.network.limits.max_bytes - self.room)))
         try:
             return self._method.reply.FromString(data)
         except DecodeError:

@@ -1,7 +1,6 @@
 """Builds the message to send from the node's parameters. Pure."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 from connector.a2a.model import Draft, Json, Part
@@ -80,7 +79,6 @@ def _custom_parts(custom: Json) -> list[Part]:
     return parts
 
 
-@lru_cache(maxsize=256)
 def output_modes(accepted: tuple[str, ...], offered: tuple[str, ...]) -> list[str]:
     """Agents compare modes letter for letter, so a word becomes the card's own modes of its family."""
     modes: list[str] = []
