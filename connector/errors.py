@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import errno
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -128,6 +129,14 @@ def invalid_all(
     details = [{"path": path, "message": message} for path, message in problems]
     cause = "; ".join(f"{one['path']}: {one['message'].rstrip('.')}".removeprefix(": ") for one in details)
     return ConnectorError(code, cause, hint, details=details)
+
+
+def out_of_files(exception: BaseException) -> ConnectorError | None:
+    """`overloaded`, if the exception says that the process has no file descriptor left."""
+    if isinstance(exception, OSError) and exception.errno in (errno.EMFILE, errno.ENFILE):
+        hint = "Try again shortly, or raise the limit on open files (`ulimit -n`)."
+        return ConnectorError("overloaded", "The connector has too many open files and connections", hint)
+    return None
 
 
 def missing_extra(extra: str, purpose: str) -> ConnectorError:

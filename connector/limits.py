@@ -2,7 +2,11 @@
 
 import gc
 import re
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, compress
+from operator import countOf
 from typing import Any
 
 import orjson
@@ -13,7 +17,11 @@ MEGABYTE = 1024 * 1024
 
 _CONTAINERS = frozenset({dict, list})
 _CONTAINER_START = re.compile(rb"\s*[\[{]")
-_NOT_SEPARATORS = bytes(set(range(256)) - set(b",[{"))  # in JSON, one of these three comes before each value
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'",[]{}'))
+_DEPTH_STEPS = bytes.maketrans(b"[{]},", b"\x01\x01\xff\xff\x00")
+_IS_COMMA = bytes.maketrans(b"[{]},", b"\x00\x00\x00\x00\x01")
+_SLICE = 256 * 1024
+_CHEAP_TO_PARSE = 250_000  # commas
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,11 +57,13 @@ class Limits:
 
     def check_item_count(self, count: int) -> None:
         if count > self.max_items:
-            raise ConnectorError(
-                "too_large",
-                f"{count} items are over the limit of {self.max_items}",
-                "Work in smaller batches, or raise --max-items.",
-            )
+            raise _too_many_items(f"{count} items are over the limit of {self.max_items}")
+
+    def check_items_in_json(self, request: bytes | bytearray) -> None:
+        """Refuses far too many items before they are parsed, which would take many times their size."""
+        most = 2 * self.max_items + 1000  # the items, their parameters, and the members of the other fields
+        if request.count(b",") > _CHEAP_TO_PARSE and _has_more_members(request, most):
+            raise _too_many_items(f"The request's items are over the limit of {self.max_items}")
 
     def parse_json(self, text: bytes | bytearray, what: str) -> Any:
         """Parses JSON within the limits. Raises orjson's error for text that is not JSON."""
@@ -87,15 +97,41 @@ class Limits:
         )
 
 
+def _too_many_items(cause: str) -> ConnectorError:
+    return ConnectorError("too_large", cause, "Work in smaller batches, or raise --max-items.")
+
+
 def _has_more_values(text: bytes | bytearray, most: int) -> bool:
-    """Counts separators without parsing. Only if there are too many, it leaves out those inside strings."""
-    if not _CONTAINER_START.match(text) or len(text.translate(None, _NOT_SEPARATORS)) <= most:
+    """Counts without parsing. In JSON, a comma or an opening bracket comes before each value."""
+    if not _CONTAINER_START.match(text):
         return False
-    bare = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_SEPARATORS.replace(b'"', b""))
-    bare = bytes(bare).replace(b'""', b"")  # two quotes in a row do not change what is inside a string
-    if bare.count(b'"') > 4 * most:  # more than a name and a string for each value
-        return True
-    return sum(map(len, bare.split(b'"')[::2])) > most
+    counts = (len(piece.translate(None, b"]}")) for piece in _structure(text))
+    return any(count > most for count in accumulate(counts))
+
+
+def _has_more_members(text: bytes | bytearray, most: int) -> bool:
+    """Counts, without parsing, the commas of the lists and objects that are directly inside the outer object."""
+    count = depth = 0
+    for piece in _structure(text):
+        depths = list(accumulate(array("b", piece.translate(_DEPTH_STEPS)), initial=depth))
+        count += countOf(compress(depths, piece.translate(_IS_COMMA)), 2)
+        depth = depths[-1]
+        if count > most:
+            return True
+    return False
+
+
+def _structure(text: bytes | bytearray) -> Iterator[bytes]:
+    """The brackets and commas of JSON that are outside its strings, slice by slice."""
+    escape, in_string = b"", False
+    for start in range(0, len(text), _SLICE):
+        piece = escape + text[start : start + _SLICE]
+        if b"\\" in piece:
+            piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
+        escape = b"\\" if piece.endswith(b"\\") else b""
+        parts = piece.translate(None, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')
+        yield b"".join(parts[in_string::2])
+        in_string ^= len(parts) % 2 == 0
 
 
 def _is_deeper(parsed: Any, most: int) -> bool:

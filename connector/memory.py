@@ -16,6 +16,7 @@ import gc
 import sys
 from contextlib import suppress
 from contextvars import ContextVar
+from operator import attrgetter
 from typing import Any
 
 from connector.errors import ConnectorError
@@ -24,6 +25,7 @@ from connector.limits import MEGABYTE, Limits
 _SMALL_BODY = 64 * 1024  # the socket's buffer already holds this much, so a refusal would save nothing
 _LARGE_REPLY = MEGABYTE
 _PAUSE_SECONDS = 0.5
+_SIZE = attrgetter("size")
 _CONTAINERS = frozenset({dict, list})
 
 _ACCOUNT: ContextVar[Account | None] = ContextVar("memory_account", default=None)
@@ -60,8 +62,8 @@ class MemoryBudget:
 
     def start_waiting(self, account: Account) -> asyncio.Event:
         """The event is set when there is room, or when the account has been refused."""
-        event = self._waiting.setdefault(account, asyncio.Event())
-        if account.size > _SMALL_BODY or len(self._waiting) == 1:
+        if (event := self._waiting.get(account)) is None:
+            event = self._waiting[account] = asyncio.Event()
             self.break_deadlock()
         return event
 
@@ -71,8 +73,8 @@ class MemoryBudget:
 
     def break_deadlock(self) -> None:
         """If the waiting accounts alone fill the budget, no room can come. Then the largest one is refused."""
-        while self._waiting and sum(one.size for one in self._waiting) >= self.limit:
-            largest = max(self._waiting, key=lambda one: one.size)
+        while self._waiting and sum(map(_SIZE, self._waiting)) >= self.limit:
+            largest = max(self._waiting, key=_SIZE)
             largest.refused = True
             self.stop_waiting(largest)
 
@@ -94,11 +96,17 @@ class Account:
         """Waiting has failed once, so its other items do not wait."""
 
     def __enter__(self) -> Account:
+        return self.open()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open(self) -> Account:
         self.users += 1
         _ACCOUNT.set(self)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.users -= 1
         if not self.users:
             self.budget.stop_waiting(self)
@@ -113,7 +121,7 @@ class Account:
         if self.size > budget.limit:
             cause = f"The request is over the memory budget of {budget.limit / MEGABYTE:g} MB"
             raise ConnectorError("too_large", cause, "Pass large files by URL, or raise --max-total-megabytes.")
-        if budget.spent and self.size > _SMALL_BODY:
+        if budget.used > budget.limit and self.size > _SMALL_BODY:
             budget.release(self.size)  # at once, so that the other bodies that are arriving are not refused too
             self.size = 0
             raise budget.overloaded()
@@ -123,8 +131,7 @@ class Account:
         size = size_of(value)
         self.size += size
         self.budget.used += size
-        if self.budget.spent:
-            self.budget.break_deadlock()
+        self.budget.break_deadlock()
 
     async def wait_for_room(self, seconds: float | None) -> None:
         """Returns when the budget is not spent. Raises `overloaded` after `seconds`, or if no room can come."""

@@ -40,6 +40,8 @@ def _flag(name: str, help: str, **more: Any) -> Callable[[Callable[..., None]], 
 @_flag("public-url", "Where agents can reach this service, to send push notifications.", metavar="URL")
 @_flag("retention-days", "How long a finished execution is kept.", type=POSITIVE)
 @_flag("drain-seconds", "How long running calls may take after SIGTERM.", type=FiniteNumber(min=0))
+@_flag("read-seconds", "How long a caller may send its body too slowly.", type=POSITIVE)
+@_flag("write-seconds", "How long a caller may read its reply too slowly.", type=POSITIVE)
 @_flag("log-level", "`warning` leaves out the line for each call.", default="info", type=_LEVEL)
 @_flag("max-megabytes", "The largest request, reply or collected stream.", type=POSITIVE)
 @_flag("max-total-megabytes", "The memory that all calls may hold together.", type=POSITIVE)

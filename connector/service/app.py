@@ -1,11 +1,13 @@
 """Builds the aiohttp application, and serves it."""
 
 import asyncio
+import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from connector.core.executor import Executor
@@ -15,11 +17,26 @@ from connector.service.app_keys import EXECUTOR, SETTINGS
 from connector.service.middleware import MIDDLEWARE, Middleware
 from connector.service.routes import executions, general, nodes
 from connector.service.settings import Settings
+from connector.service.telemetry.logs import log_event
 from connector.service.telemetry.requests import Telemetry, add_request_id
+from connector.service.watchdog import SlowRequest
 from connector.store.config import StoreConfig
 
 _BACKLOG = 4096  # an engine opens a connection for each item, all at once
 _SHUTDOWN_SECONDS = 1  # for interrupted requests to write their errors
+
+
+def _is_a_fault_of_the_service(record: logging.LogRecord) -> bool:
+    """aiohttp logs a caller's malformed HTTP as an error with a traceback. This makes it one info line."""
+    error = record.exc_info[1] if record.exc_info else None
+    if isinstance(error, HttpProcessingError | web.RequestPayloadError):
+        log_event("request", {"route": "unknown", "outcome": "malformed"})
+        return False
+    return not isinstance(error, SlowRequest)  # aiohttp meets it again when it reads the rest, and then disconnects
+
+
+_server_log = logging.getLogger("aiohttp.server.connector")
+_server_log.addFilter(_is_a_fault_of_the_service)
 
 
 def create_app(settings: Settings) -> web.Application:
@@ -34,10 +51,13 @@ def create_app(settings: Settings) -> web.Application:
         store=StoreConfig(settings.data_dir, settings.database_url, settings.encryption_key),
     )
     telemetry.metrics.gauge("a2a_connector_calls_in_flight", "Calls that are running.", lambda: executor.in_flight)
-    middleware = Middleware(settings, telemetry)
+    telemetry.metrics.gauge("a2a_connector_memory_bytes", "Bytes that calls hold.", lambda: executor.memory.used)
+    telemetry.metrics.gauge("a2a_connector_memory_limit_bytes", "The memory budget.", lambda: executor.memory.limit)
+    middleware = Middleware(settings, telemetry, executor.memory)
     app = web.Application(middlewares=[middleware.handle])
     app[SETTINGS], app[EXECUTOR], app[MIDDLEWARE] = settings, executor, middleware
     app.cleanup_ctx.append(_closing_executor)  # added first, so closed after all that use it
+    app.cleanup_ctx.append(middleware.watchdog.running)
     app.on_response_prepare.append(add_request_id)
     app.add_routes([*nodes.routes, *general.routes, web.get("/metrics", telemetry.metrics.serve)])
     executions.setup(app, executor, settings)
@@ -59,7 +79,12 @@ async def listening(app: web.Application) -> AsyncIterator[str]:
     """Serves the application and gives its URL. On exit, it waits for the running calls."""
     settings = app[SETTINGS]
     runner = web.AppRunner(
-        app, access_log=None, handler_cancellation=True, auto_decompress=False, shutdown_timeout=_SHUTDOWN_SECONDS
+        app,
+        logger=_server_log,
+        access_log=None,
+        handler_cancellation=True,
+        auto_decompress=False,
+        shutdown_timeout=_SHUTDOWN_SECONDS,
     )
     try:
         await runner.setup()

@@ -6,19 +6,22 @@ from typing import Any
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
-from connector.errors import ConnectorError
+from connector.errors import ConnectorError, copy_error, out_of_files
+from connector.memory import MemoryBudget
 from connector.service import auth
 from connector.service.replies import fail
 from connector.service.settings import Settings
 from connector.service.telemetry.logs import logger
 from connector.service.telemetry.requests import ABANDONED, RequestRecord, Telemetry
+from connector.service.watchdog import Watchdog
 
 
 class Middleware:
     """Wraps every handler, and tracks the running requests for a graceful shutdown."""
 
-    def __init__(self, settings: Settings, telemetry: Telemetry) -> None:
-        self._settings, self._telemetry = settings, telemetry
+    def __init__(self, settings: Settings, telemetry: Telemetry, memory: MemoryBudget) -> None:
+        self._settings, self._telemetry, self._memory = settings, telemetry, memory
+        self.watchdog = Watchdog(settings)
         self._posts: set[asyncio.Task[Any]] = set()
         self._draining = self._interrupted = False
 
@@ -32,11 +35,11 @@ class Middleware:
             self._telemetry.end(record)
 
     async def _answer(self, request: web.Request, handler: Handler, record: RequestRecord) -> web.StreamResponse:
-        task = asyncio.current_task()
         try:
+            self._track(request, record)
             auth.check_access(request, record.route, self._settings)
-            if task and not record.route.startswith(auth.DEMO):
-                self._track(request, task)
+            if self._draining and not record.route.startswith(auth.DEMO):
+                raise ConnectorError("unreachable", "The connector is shutting down", "Call again.")
             return await handler(request)
         except (asyncio.CancelledError, ConnectionError):
             if not self._interrupted:
@@ -52,16 +55,25 @@ class Middleware:
         except web.HTTPException:
             raise
         except Exception as exception:
-            error = exception if isinstance(exception, ConnectorError) else _internal_error(request, exception, record)
+            error = exception if isinstance(exception, ConnectorError) else _unexpected(request, exception, record)
         record.outcome = error.code
         return await fail(request, error)
 
-    def _track(self, request: web.Request, task: asyncio.Task[Any]) -> None:
-        if self._draining:
-            raise ConnectorError("unreachable", "The connector is shutting down", "Call again.")
-        if request.method == hdrs.METH_POST:  # other methods are safe to repeat, so a shutdown does not wait for them
-            self._posts.add(task)
-            task.add_done_callback(self._posts.discard)
+    def _track(self, request: web.Request, record: RequestRecord) -> None:
+        """aiohttp writes the reply after the handler returns, so all this lasts until the request's task ends."""
+        task = asyncio.current_task()
+        assert task
+        account = self._memory.account().open()
+        self.watchdog.add(request, record)
+        if request.method == hdrs.METH_POST and not record.route.startswith(auth.DEMO):
+            self._posts.add(task)  # other methods are safe to repeat, so a shutdown does not wait for them
+
+        def release(done: asyncio.Task[Any]) -> None:
+            account.close()
+            self.watchdog.remove(request)
+            self._posts.discard(done)
+
+        task.add_done_callback(release)
 
     async def drain(self) -> None:
         """Refuses new requests, and waits until the running ones have been answered."""
@@ -87,7 +99,9 @@ async def _wrong_method(request: web.Request, refusal: web.HTTPMethodNotAllowed)
     return reply
 
 
-def _internal_error(request: web.Request, exception: Exception, record: RequestRecord) -> ConnectorError:
+def _unexpected(request: web.Request, exception: Exception, record: RequestRecord) -> ConnectorError:
+    if overloaded := out_of_files(exception):
+        return copy_error(overloaded, retryable=not record.has_calls)
     logger.error("bug", exc_info=exception, extra={"fields": record.fields()})
     return ConnectorError(
         "internal",

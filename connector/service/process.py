@@ -6,19 +6,24 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
+from connector.capacity import HostSlots
+from connector.limits import Limits
 from connector.service.app import create_app, listening
 from connector.service.settings import Settings
-from connector.service.telemetry.logs import configure_logging, log_event
+from connector.service.telemetry.logs import configure_logging, log_event, logger
 
-_OPEN_FILES = 65_536  # a call in flight holds two sockets, and the usual soft limit is 1,024 or less
+_OPEN_FILES = 65_536  # the usual soft limit is 1,024 or less
+_FILES_PER_CALL = 2  # a socket to the caller, and one to the agent
+_OTHER_FILES = 64
 _GC_THRESHOLD = 20_000
 
 
 def run(settings: Settings, log_level: str, ready: Callable[[str], None]) -> None:
     """Serves until SIGTERM or SIGINT. `ready` is called with the URL once requests are accepted."""
     configure_logging(log_level)
-    _allow_many_sockets()
+    settings = replace(settings, limits=_fit_open_files(settings.limits))
     with asyncio.Runner(loop_factory=_new_loop) as runner, suppress(asyncio.CancelledError):
         runner.run(_serve(settings, ready))
 
@@ -57,10 +62,21 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-def _allow_many_sockets() -> None:
-    if sys.platform != "win32":
-        import resource
+def _fit_open_files(limits: Limits) -> Limits:
+    """Raises the limit on open files, and lowers `max_calls` if the hard limit is too low for it."""
+    if sys.platform == "win32":
+        return limits
+    import resource
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+    needed = _FILES_PER_CALL * HostSlots(limits.max_calls).with_reserve + _OTHER_FILES
+    files, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = max(files, _OPEN_FILES, needed)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if files < 0 or files >= needed:  # "unlimited" is negative
+        return limits
+    max_calls = max(1, limits.max_calls * (files - _OTHER_FILES) // (needed - _OTHER_FILES))
+    message = "--max-calls is lowered to %d, to fit the limit of %d open files. For %d calls, raise `ulimit -Hn` to %d."
+    logger.warning(message, max_calls, files, limits.max_calls, needed)
+    return replace(limits, max_calls=max_calls)

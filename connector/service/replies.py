@@ -3,20 +3,28 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
 import orjson
 from aiohttp import hdrs, web
+from aiohttp.abc import AbstractStreamWriter
+from aiohttp.payload import Payload
 
 from connector.core.executor import Executor
 from connector.core.jobs import Job
 from connector.errors import FAILED_DEPENDENCY, ConnectorError, error_json, http_status
 from connector.items import Item, item_json
+from connector.limits import MEGABYTE
+from connector.memory import size_of
+from connector.net.blob import Blob
 from connector.net.body import json_body
+from connector.service.watchdog import SlowRequest
 
 EVENT_STREAM = "text/event-stream"
 
 _STREAM_HEADERS = {"Content-Type": EVENT_STREAM, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+_LARGE_REPLY = 16 * MEGABYTE
 _FIRST_PING_SECONDS = 1
 _PING_SECONDS = 15  # proxies close a connection that stays silent, commonly after 60 s
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
@@ -27,9 +35,38 @@ def json_reply(value: Any, status: int = 200) -> web.Response:
     return web.Response(body=json_body(value), status=status, content_type="application/json")
 
 
+def items_reply(items: list[Item], fields: dict[str, Any] | None = None, status: int = 200) -> web.Response:
+    """`{...fields, items}`. A large reply is written item by item, so that it is never in memory a second time."""
+    if len(items) < 2 or size_of(items) < _LARGE_REPLY:
+        return json_reply({**(fields or {}), "items": [item_json(item, Blob) for item in items]}, status)
+    return web.Response(body=_ItemsBody(items, fields or {}), status=status, content_type="application/json")
+
+
+class _ItemsBody(Payload):
+    def __init__(self, items: list[Item], fields: dict[str, Any]) -> None:
+        super().__init__(items, content_type="application/json")
+        self._items, self._fields = items, fields
+
+    async def write(self, writer: AbstractStreamWriter) -> None:
+        await writer.write(orjson.dumps({**self._fields, "items": []}).removesuffix(b"]}"))
+        for index, item in enumerate(self._items):
+            await writer.write(b"," if index else b"")
+            body = json_body(item_json(item, Blob))
+            await (writer.write(body) if isinstance(body, bytes) else body.write(writer))
+            await asyncio.sleep(0)  # a fast reader never makes `write` wait
+        await writer.write(b"]}")
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        raise TypeError("This body can only be written")
+
+
 def error_reply(error: ConnectorError, *, with_items: bool = False) -> web.Response:
-    finished = {"items": [item_json(item) for item in error.items]} if with_items else {}
-    reply = json_reply({"error": error_json(error), **finished}, http_status(error))
+    fields, status = {"error": error_json(error)}, http_status(error)
+    if isinstance(error, SlowRequest):
+        reply = json_reply(fields, HTTPStatus.REQUEST_TIMEOUT)
+        reply.force_close()
+        return reply
+    reply = items_reply(error.items, fields, status) if with_items else json_reply(fields, status)
     reply.headers.update(_ERROR_HEADERS.get(reply.status, {}))
     return reply
 

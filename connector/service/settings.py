@@ -29,6 +29,8 @@ class Settings:
     public_url: str | None = None
     retention_days: float = 7
     drain_seconds: float = 25
+    read_seconds: float = 60
+    write_seconds: float = 60
     limits: Limits = field(default_factory=Limits)
     token: str | None = field(default=None, repr=False)
     encryption_key: str | None = field(default=None, repr=False)

@@ -25,10 +25,15 @@ async def read_json(request: web.Request) -> dict[str, Any]:
 
 
 async def read_body(request: web.Request, model: type[Model]) -> Model:
-    values = await read_json(request)
+    """A JSON body with items."""
+    limits = request.app[SETTINGS].limits
+    values = _parse_object(await _read(request), limits, has_items=True)
     body = model.read(values)
+    for _, value in body:
+        if isinstance(value, list):
+            limits.check_item_count(len(value))
     from_text = [value for name, value in body if isinstance(values.get(name), str)]
-    request.app[SETTINGS].limits.check_depth(from_text, "The request")
+    limits.check_depth(from_text, "The request")
     return body
 
 
@@ -53,10 +58,12 @@ async def _read(request: web.Request) -> bytearray:
     return body
 
 
-def _parse_object(body: bytearray, limits: Limits) -> dict[str, Any]:
+def _parse_object(body: bytearray, limits: Limits, *, has_items: bool = False) -> dict[str, Any]:
     try:
         encoding = json.detect_encoding(body)
         text = body if encoding == "utf-8" else body.decode(encoding).encode()
+        if has_items:
+            limits.check_items_in_json(text)
         value = limits.parse_json(text, "The request") if body else {}
     except ValueError as error:
         if isinstance(error, json.JSONDecodeError) and _depth_at(error) > limits.max_depth:  # orjson stops at 1,024

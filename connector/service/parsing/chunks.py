@@ -1,4 +1,4 @@
-"""Reads a request's body in chunks: decompressed, and within the size limit."""
+"""Reads a request's body in chunks: decompressed, within the size limit, and counted against the memory budget."""
 
 import asyncio
 import zlib
@@ -8,7 +8,7 @@ from aiohttp import hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from connector.errors import invalid
-from connector.service.app_keys import SETTINGS
+from connector.service.app_keys import EXECUTOR, SETTINGS
 
 CHUNK_SIZE = 256 * 1024
 
@@ -20,12 +20,13 @@ async def read_chunks(request: web.Request) -> AsyncIterator[bytes]:
     encoding = request.headers.get(hdrs.CONTENT_ENCODING, "").lower()
     if encoding in ("br", "zstd"):
         raise invalid("Content-Encoding", f"{encoding} is not supported", "Use gzip, deflate or no compression.")
-    chunks = request.content.iter_any()
+    chunks, account = request.content.iter_any(), request.app[EXECUTOR].memory.account()
     try:  # any other encoding is ignored, since some clients put the charset there
         async for chunk in _decompress(chunks) if encoding in ("gzip", "deflate") else chunks:
             size += len(chunk)
             if max(size, request.content.total_bytes) > limits.max_bytes:
                 raise limits.too_large("The request")
+            account.receive(len(chunk))
             yield chunk
     except (web.RequestPayloadError, HttpProcessingError, zlib.error):
         raise invalid("body", "does not match its Content-Encoding or its length", "Check both headers.") from None

@@ -12,7 +12,7 @@ from connector.service.app_keys import EXECUTOR
 from connector.service.parsing.bodies import idempotency_key, read_body, read_fields
 from connector.service.parsing.forms import Binaries
 from connector.service.parsing.models import ExecuteBody
-from connector.service.replies import json_reply, stream_items, wants_events
+from connector.service.replies import items_reply, json_reply, stream_items, wants_events
 from node_schema import NodeSchema, Operation, ParameterError
 from node_schema.parameters import OPTIONS, is_unset
 
@@ -44,7 +44,7 @@ async def execute(request: web.Request) -> web.StreamResponse:
     job = (await read_body(request, ExecuteBody)).job(schema.name, idempotency_key(request))
     if wants_events(request):
         return await stream_items(request, executor, job, item_json)
-    return json_reply({"items": [item_json(item, Blob) for item in await executor.run(job)]})
+    return items_reply(await executor.run(job))
 
 
 @routes.get("/v1/nodes")

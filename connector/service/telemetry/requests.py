@@ -34,6 +34,7 @@ class RequestRecord:
     route: str
     span: trace.Span | None
     outcome: str = OK
+    has_calls: bool = False
     last_logged: str = OK
     """The outcome of its last failed call."""
 
@@ -91,8 +92,9 @@ class Telemetry:
         record = _RECORD.get()
         call = {"node": node, "operation": operation, "outcome": outcome, "durationMs": round(seconds * 1000, 1)}
         log_event("call", record.fields() | call if record else call)
-        if record and error:
-            record.last_logged = outcome
+        if record:
+            record.has_calls = True
+            record.last_logged = outcome if error else record.last_logged
         if self._exporting:
             parent = trace.set_span_in_context(record.span) if record and record.span else None
             attributes = {"a2a_connector.node": node, "a2a_connector.operation": operation}
