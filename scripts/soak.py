@@ -1,4 +1,7 @@
-"""Loads a real `serve` process on loopback with good calls, cut streams and callers who leave, and looks for leaks."""
+"""Loads a real `serve` process on loopback with good calls, cut streams, callers who leave and a disk that fills.
+
+It looks for leaks, and for work that is lost, doubled or stuck. It needs Linux.
+"""
 
 import argparse
 import asyncio
@@ -8,7 +11,8 @@ import re
 import sys
 import time
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import aiohttp
 import psutil
@@ -22,7 +26,10 @@ PAUSE_SECONDS = 0.5
 WARM_UP_SHARE = 0.1
 REST_SECONDS = 12  # the pool keeps an idle connection for 4 s, and looks every 4 s
 MEMORY_SLACK = 1.1  # the allocator keeps some of what the busiest moment needed
-KEYS = 100  # few enough that the warm-up uses them all, since their answers are kept on purpose
+FULL_DISK_SECONDS, FREE_DISK_SECONDS = 5, 15
+STUCK_SECONDS = 90
+REFUSED = "refused by the full disk"
+EXECUTIONS = "/v1/executions"
 
 
 class Level(NamedTuple):
@@ -30,6 +37,7 @@ class Level(NamedTuple):
     sockets: int
     tasks: int
     calls: int
+    budget_bytes: int
 
 
 class Callers:
@@ -47,7 +55,8 @@ class Callers:
 
     async def _call_until(self, end: float) -> None:
         kinds = (
-            *(self.send, self.stream, self.upload, self.keyed, self.cut_stream, self.failed_task, self.timeout),
+            *(self.send, self.stream, self.upload, self.cut_stream, self.failed_task, self.timeout),
+            *(self.keyed, self.execution),
             *(self.leave_call, self.leave_batch, self.leave_stream, self.leave_upload),
         )
         while time.monotonic() < end:
@@ -73,9 +82,32 @@ class Callers:
         assert answer["files"][0]["size"] == 30_000, answer
 
     async def keyed(self) -> None:
-        key = {"Idempotency-Key": str(self._chance.randrange(KEYS))}
-        _, answer = await self._service.post(SEND, self._agent.call(), headers=key)
-        assert answer.get("text") == "echo: hi", answer
+        text = uuid4().hex
+        async with asyncio.timeout(STUCK_SECONDS):
+            for _ in range(2):
+                answer = await self._until_accepted(SEND, self._agent.call(text), key=text)
+                assert answer.get("text") == f"echo: {text}", answer
+
+    async def execution(self) -> None:
+        texts = [uuid4().hex for _ in range(3)]
+        body = {"parameters": [self._agent.call(text) for text in texts]}
+        async with asyncio.timeout(STUCK_SECONDS):
+            execution = await self._until_accepted(EXECUTIONS, body, key=texts[0])
+            path = f"{EXECUTIONS}/{execution['id']}?wait=10"
+            while not execution.get("finishedAt"):
+                status, execution = await self._service.get(path)
+                assert status in (200, 503), execution
+                await asyncio.sleep(PAUSE_SECONDS if status == 503 else 0)
+        assert [item["json"].get("text") for item in execution["items"]] == [f"echo: {one}" for one in texts], execution
+
+    async def _until_accepted(self, path: str, body: object, key: str) -> Any:
+        """Repeats the request on 503, as a workflow engine does."""
+        while True:
+            status, reply = await self._service.post(path, body, headers={"Idempotency-Key": key})
+            if status != 503:
+                return reply
+            self.made[REFUSED] += 1
+            await asyncio.sleep(PAUSE_SECONDS)
 
     async def failed_task(self) -> None:
         _, reply = await self._service.post(SEND, self._agent.call("fail"))
@@ -121,16 +153,35 @@ async def level_at_rest(served: ServiceProcess) -> Level:
     await asyncio.sleep(REST_SECONDS)
     async with served.client() as service:
         metrics = await (await service.http.get("/metrics")).text()
-        gauges = {name: int(value) for name, value in re.findall(r"^a2a_connector_(\w+) (\d+)", metrics, re.MULTILINE)}
+        gauges = {
+            name: int(float(value)) for name, value in re.findall(r"^a2a_connector_(\w+) (\S+)", metrics, re.MULTILINE)
+        }
         process = psutil.Process(served.process.pid)
         megabytes, sockets = round(process.memory_info().rss / MEGABYTE, 1), len(process.net_connections())
-        return Level(megabytes, sockets, gauges["asyncio_tasks"], gauges["calls_in_flight"])
+        return Level(megabytes, sockets, gauges["asyncio_tasks"], gauges["calls_in_flight"], gauges["memory_bytes"])
+
+
+async def fill_the_disk_at_times(pid: int) -> None:
+    """A file size limit of zero makes every write of the process fail, as a full disk does."""
+    process = psutil.Process(pid)
+    usual = process.rlimit(psutil.RLIMIT_FSIZE)
+    while True:
+        await asyncio.sleep(FREE_DISK_SECONDS)
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+        try:
+            await asyncio.sleep(FULL_DISK_SECONDS)
+        finally:
+            process.rlimit(psutil.RLIMIT_FSIZE, usual)
 
 
 async def load(served: ServiceProcess, agent: Agent, seconds: float, chance: random.Random) -> Counter[str]:
     async with served.client() as service:
         callers = Callers(service, agent, chance)
-        await callers.run(seconds)
+        disk = asyncio.create_task(fill_the_disk_at_times(served.process.pid))
+        try:
+            await callers.run(seconds)
+        finally:
+            disk.cancel()
         return callers.made
 
 
@@ -144,10 +195,14 @@ async def soak(seconds: float, chance: random.Random) -> list[str]:
             print("after: ", after := await level_at_rest(served))
             print(f"{made.total()} requests:", dict(sorted(made.items())))
             complaints = [line for line in served.log().splitlines() if json.loads(line)["level"] == "error"]
+            unique_texts = [text for text in agent.texts if len(text) == len(uuid4().hex)]
             checks = {
+                "A keyed call or an execution ran twice": len(set(unique_texts)) < len(unique_texts),
                 "Memory has grown": after.megabytes > before.megabytes * MEMORY_SLACK,
                 "Sockets are left": after.sockets > before.sockets or agent.open_requests,
                 "Tasks are left": after.tasks > before.tasks or after.calls,
+                "Bytes are left in the memory budget": after.budget_bytes,
+                "The full disk refused nothing": not made[REFUSED],
                 "A message was sent twice": len({one["messageId"] for one in agent.messages}) < len(agent.messages),
                 f"The log has errors: {complaints[:3]}": complaints,
             }
