@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from connector.errors import ConnectorError, cause_of, copy_error, error_json
+from connector.errors import ConnectorError, cause_of, copy_error, error_json, out_of_files
 from connector.items import Item
 from connector.net.redaction import redact
 from connector.nodes.base import NO_TASK, Call, Emit, Handle, RemoteTask
@@ -63,6 +63,8 @@ def failure(call: Call, exception: Exception) -> ConnectorError:
         cause = f"Time ran out after {call.options['timeout'] / 1000:g} s"
         doubt = " The request may have arrived, so check on the remote side first." if call.sent else ""
         error = ConnectorError("timeout", cause, f"Raise the timeout option.{doubt}", retryable=True)
+    elif overloaded := out_of_files(exception):
+        error = overloaded
     else:
         log_bug(exception, "a call")
         cause = f"The connector failed with {type(exception).__name__}"

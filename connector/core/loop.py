@@ -68,7 +68,7 @@ class ItemLoop:
 
         async def collect(index: int, outcome: Outcome) -> None:
             outcomes[index] = outcome
-            account.keep(outcome.items)
+            account.keep([outcome.items, outcome.error.partial_text] if outcome.error else outcome.items)
             if outcome.error and self._emit and self._job.continue_on_fail:
                 await self._emit([failed_item(outcome.error, index)])
 

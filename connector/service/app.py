@@ -93,7 +93,7 @@ async def listening(app: web.Application) -> AsyncIterator[str]:
         await site.stop()
         await _drain(app)
     finally:
-        app[MIDDLEWARE].interrupt()
+        await _interrupt(app)
         await runner.cleanup()
 
 
@@ -114,6 +114,14 @@ async def _drain(app: web.Application) -> None:
         async with asyncio.timeout(app[SETTINGS].drain_seconds):
             await app[MIDDLEWARE].drain()
             await app[EXECUTOR].ledger.drain()
+
+
+async def _interrupt(app: web.Application) -> None:
+    """Ends the calls first, so that their requests can reply with the task ids and the finished items."""
+    await app[EXECUTOR].interrupt()
+    with suppress(TimeoutError):
+        await asyncio.wait_for(app[MIDDLEWARE].drain(), _SHUTDOWN_SECONDS)
+    app[MIDDLEWARE].interrupt()
 
 
 def _url(address: str, port: int) -> str:

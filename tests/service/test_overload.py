@@ -41,9 +41,13 @@ async def raw_request(service, length, path=SEND, headers=""):
         writer.transport.abort()
 
 
+def large(agent, size):
+    return agent.call(f"bytes {size}", waitMode="blocking")
+
+
 async def test_answers_that_fill_the_budget_end_as_overloaded_with_the_finished_items(agent):
     async with with_budget(20) as (service, _):
-        body = {"parameters": agent.call(f"bytes {MEGABYTE}"), "items": [{}] * 100, "concurrency": 4}
+        body = {"parameters": large(agent, MEGABYTE), "items": [{}] * 100, "concurrency": 4}
         status, reply = await service.post(EXECUTE, body)
     assert (status, reply["error"]["code"], reply["error"]["retryable"]) == (424, "overloaded", False)
     assert 20 <= len(reply["items"]) == len(agent.messages) <= 24
@@ -51,7 +55,7 @@ async def test_answers_that_fill_the_budget_end_as_overloaded_with_the_finished_
 
 
 async def test_answers_that_are_passed_on_as_events_do_not_fill_the_budget(agent):
-    body = {"parameters": agent.call("bytes 100000"), "items": [{}] * 40, "concurrency": 20}
+    body = {"parameters": large(agent, 100_000), "items": [{}] * 40, "concurrency": 20}
     async with with_budget(1) as (service, _):
         assert [name for name, _ in await service.events(EXECUTE, body)] == ["item"] * 40 + ["done"]
 
@@ -108,11 +112,10 @@ async def test_a_steady_body_and_a_silent_agent_may_take_longer_than_the_limits(
         assert (await service.post(SEND, data=steady(), headers={"Content-Type": "application/json"}))[0] == 200
 
 
-@pytest.mark.parametrize(
-    ("text", "headers"), [("bytes 20000000", ""), ("endless-stream", f"Accept: {SSE['Accept']}\r\n")]
-)
-async def test_a_caller_who_never_reads_loses_its_place(agent, text, headers):
-    body = json.dumps(agent.call(text, streamProcessing="all" if headers else None)).encode()
+@pytest.mark.parametrize("headers", ["", f"Accept: {SSE['Accept']}\r\n"], ids=["json", "events"])
+async def test_a_caller_who_never_reads_loses_its_place(agent, headers):
+    call = agent.call("endless-stream", streamProcessing="all") if headers else large(agent, 20 * MEGABYTE)
+    body = json.dumps(call).encode()
     async with (
         with_budget(100, write_seconds=0.2) as (service, budget),
         raw_request(service, len(body), STREAM if headers else SEND, headers) as (_, writer),
@@ -120,6 +123,7 @@ async def test_a_caller_who_never_reads_loses_its_place(agent, text, headers):
         writer.write(body)
         await eventually(lambda: agent.messages)
         await eventually(lambda: budget.used == agent.open_requests == 0)
+        assert agent.bytes_streamed < 48 * MEGABYTE  # so no size limit has ended it
 
 
 async def test_an_agent_that_hangs_leaves_room_for_another(agent):
@@ -199,7 +203,7 @@ async def test_the_process_stays_within_three_times_its_budget(agent, load):
         meter = Meter(served.process.pid)
         async with served.client() as service:
             if load == "answers":
-                calls = [service.post(EXECUTE, {"parameters": agent.call(f"bytes {MEGABYTE}"), "items": [{}] * 2000})]
+                calls = [service.post(EXECUTE, {"parameters": large(agent, MEGABYTE), "items": [{}] * 2000})]
             else:
                 body = json.dumps(agent.call(data={"text": "x" * 20 * MEGABYTE})).encode()
                 calls = [service.post(SEND, data=in_slices(body)) for _ in range(30)]

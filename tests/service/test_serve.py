@@ -113,12 +113,15 @@ async def test_a_call_still_running_at_shutdown_is_told_not_to_repeat(agent, fla
         async with served.client() as service:
             held = asyncio.gather(service.post(SEND, agent.call("hold")), service.events(STREAM, agent.call("hold")))
             await eventually(lambda: agent.open_requests == 2)
+            await service.post(SEND, agent.call())  # by now the service has read the first events
             served.process.terminate()
             if flags[1] == "600":
                 await eventually(lambda: "draining" in served.log())
                 served.process.terminate()
             (status, reply), events = await held
         assert (status, reply["error"]["code"]) == (424, "outcome_unknown")
-        assert events == [("error", reply)]
+        [(name, data)] = events
+        assert (name, data["error"]["code"]) == ("error", "outcome_unknown")
+        assert data["error"]["taskId"] in agent.tasks
         assert await asyncio.to_thread(served.process.wait) == 0
         assert {json.loads(line)["level"] for line in served.log().splitlines()} == {"info"}
