@@ -1,4 +1,4 @@
-"""Node descriptions in n8n's vocabulary, and what follows from them: defaults, validation and JSON Schema."""
+"""Loads node descriptions in n8n's format, and derives defaults, validation and JSON Schema from them."""
 
 from node_schema.errors import DescriptionError, ParameterError
 from node_schema.loading import BUILTIN, load_builtin, load_directory

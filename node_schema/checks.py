@@ -1,5 +1,6 @@
 """Checks a user's description when it is loaded, so that nothing in it is ignored or fails later."""
 
+import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -24,8 +25,8 @@ _CONTAINERS = ("collection", "fixedCollection")
 
 
 def checked_schema(description: Any, file: Path) -> NodeSchema:
-    """Each stage relies on the one before, and reports all of its own problems."""
-    for stage in (_shape_problems, _meaning_problems):
+    """Checks a description in stages. The first stage that finds problems reports all of them."""
+    for stage in (_shape_problems, _semantic_problems):
         if problems := list(stage(description)):
             raise DescriptionError(file, problems)
     schema = NodeSchema(completed(description, http=True))
@@ -46,12 +47,10 @@ def _shape_problems(description: Any) -> Iterator[Problem]:
 
 def _reworded(kind: str, message: str) -> str:
     own = {"extra_forbidden": "is not supported", "missing": "is required", "model_type": "must be an object"}
-    return own.get(kind) or message.removeprefix("Value error, ").replace("Input should", "must").replace(
-        "String should", "must"
-    )
+    return own.get(kind) or re.sub("(Input|String) should", "must", message.removeprefix("Value error, "))
 
 
-def _meaning_problems(description: Json) -> Iterator[Problem]:
+def _semantic_problems(description: Json) -> Iterator[Problem]:
     top = description["properties"]
     yield from _form_problems(top, "properties", top)
     yield from _top_level_problems(top)
@@ -68,7 +67,7 @@ def _form_problems(properties: list[Json], path: str, top: list[Json]) -> Iterat
     try:
         TopologicalSorter(depends).prepare()
     except CycleError as error:
-        yield path, f"displayOptions go in a circle: {' -> '.join(error.args[1])}"
+        yield path, f"displayOptions depend on each other in a circle: {' -> '.join(error.args[1])}"
 
 
 def _property_problems(declared: Json, path: str, top: list[Json]) -> Iterator[Problem]:
@@ -105,7 +104,7 @@ def _value_problems(declared: Json, path: str) -> Iterator[Problem]:
         return
     if isinstance(default, str) and default.startswith("=") and "{{" in default:
         yield f"{path}.default", "an expression is not supported as a default"
-    if declared.get("required") or is_unset(default):  # a required one may hold a stand-in, such as 0
+    if declared.get("required") or is_unset(default):  # a required one may hold a placeholder, such as 0
         return
     try:
         read = reader(declared)(default)
@@ -117,13 +116,13 @@ def _value_problems(declared: Json, path: str) -> Iterator[Problem]:
 
 
 def _rule_problems(declared: Json, path: str, siblings: list[Json], top: list[Json]) -> Iterator[Problem]:
-    steering = ["@version", "@tool"]
-    steering += [one["name"] for one in siblings if one["type"] not in _CONTAINERS]
-    steering += [f"/{one['name']}" for one in top if one["type"] not in _CONTAINERS]
+    allowed = ["@version", "@tool"]
+    allowed += [one["name"] for one in siblings if one["type"] not in _CONTAINERS]
+    allowed += [f"/{one['name']}" for one in top if one["type"] not in _CONTAINERS]
     for rule in rules_of(declared):
         where = f"{path}.displayOptions.{'show' if rule.shows else 'hide'}.{rule.key}"
-        if rule.key not in steering:
-            yield where, f"must name a sibling, or a top-level property after a slash{suggestion(rule.key, steering)}"
+        if rule.key not in allowed:
+            yield where, f"must name a sibling, or a top-level property after a slash{suggestion(rule.key, allowed)}"
         if not all(is_condition(value) for value in rule.values):
             yield where, "has a condition that is not supported"
 
@@ -135,7 +134,7 @@ def _top_level_problems(properties: list[Json]) -> Iterator[Problem]:
     for index, declared in enumerate(properties):
         path, name = f"properties[{index}]", declared["name"]
         if name == "credential":
-            yield f"{path}.name", "is kept for the call's credential"
+            yield f"{path}.name", "is reserved for the call's credential"
         if declared.get("typeOptions", {}).get("alias") in (*names, *SHARED_OPTIONS, "credential"):
             yield f"{path}.typeOptions.alias", "is already the name of a parameter"
         if name in ("resource", OPTIONS) and (names.count(name) > 1 or rules_of(declared)):
@@ -183,15 +182,12 @@ def _credential_problems(description: Json) -> Iterator[Problem]:
         if declared["name"] not in used:
             yield f"{path}.name", "is not listed in credentials"
         if {"type", "origins"} & {one["name"] for one in fields}:
-            yield f"{path}.properties", "type and origins are kept for the credential itself"
+            yield f"{path}.properties", "type and origins are reserved for the credential itself"
         yield from _form_problems(fields, f"{path}.properties", fields)
         known.append(declared["name"])
     known += [name for name in _REPLACEABLE if name not in known]
     selectors = [one for one in description["properties"] if one["name"] in SELECTORS]
     for index, use in enumerate(description.get("credentials", [])):
         if use["name"] not in known:
-            yield (
-                f"credentials[{index}].name",
-                f"must be one of {', '.join(known)}, or declared in credentialTypes",
-            )
+            yield f"credentials[{index}].name", f"must be one of {', '.join(known)}, or declared in credentialTypes"
         yield from _rule_problems(use, f"credentials[{index}]", selectors, selectors)

@@ -1,4 +1,4 @@
-"""Completes a description with what nodes share: options, and the built-in credential types."""
+"""Adds the shared options and the built-in credential types to a description."""
 
 import json
 from functools import cache
@@ -14,7 +14,7 @@ SHARED_OPTIONS = _OPTIONS_OF_ALL + _OPTIONS_OF_HTTP
 
 @cache
 def shared(name: str) -> dict[str, Json]:
-    """`properties` or `credentials`, by name."""
+    """The entries of `shared/properties.json` or `shared/credentials.json`, by their names."""
     return {one["name"]: one for one in json.loads((Path(__file__).parent / "shared" / f"{name}.json").read_bytes())}
 
 

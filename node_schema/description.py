@@ -1,4 +1,4 @@
-"""Pydantic models of a node description, in n8n's vocabulary."""
+"""Pydantic models of a node description, in n8n's format."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class TypeOptions(Model):
     sortable: bool = False
     editor: str | None = None
 
-    # These are ours, and n8n's editor ignores them.
+    # The connector adds these. n8n's editor ignores them.
     alias: Name | None = None
     trim: bool = False
     pattern: str | None = None
@@ -72,6 +72,8 @@ def _kind_of_member(member: Any) -> str:
 
 
 class Property(Model):
+    """One parameter of a node, or one field of a credential."""
+
     name: Name
     display_name: str
     type: PropertyType
@@ -121,6 +123,8 @@ class CredentialType(Model):
 
 
 class NodeDescription(Model):
+    """A whole node: its properties, credentials and request defaults."""
+
     name: Name
     display_name: str
     version: int = Field(ge=1)

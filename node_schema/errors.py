@@ -1,4 +1,4 @@
-"""Problems with parameters or with a description, all at once and each with its path."""
+"""The errors for invalid parameters and invalid descriptions."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +8,8 @@ Problem = tuple[str, str]
 
 
 class ParameterError(ValueError):
+    """All problems in a caller's parameters, each with its path."""
+
     def __init__(self, problems: list[Problem]) -> None:
         super().__init__(problems)
         self.problems = problems
@@ -17,6 +19,8 @@ class ParameterError(ValueError):
 
 
 class DescriptionError(ValueError):
+    """All problems in one description file, each with its path."""
+
     def __init__(self, file: Path, problems: list[Problem]) -> None:
         super().__init__(file, problems)
         self.file = file
@@ -31,7 +35,7 @@ def _listed(problems: list[Problem]) -> str:
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, if any is near."""
+    """A "did you mean" suffix for an error about an unknown name. It is empty if no known name is close."""
     from difflib import get_close_matches
 
     folded = {one.casefold(): one for one in known}

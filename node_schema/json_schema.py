@@ -1,4 +1,4 @@
-"""Properties as JSON Schema 2020-12. It describes canonical values: the forms also read these from text."""
+"""Converts properties to JSON Schema 2020-12. It describes canonical values, though text is also accepted."""
 
 from collections import Counter
 from typing import Any
@@ -44,7 +44,7 @@ def _object(properties: list[Json]) -> Json:
 
 
 def _add_rules(schema: Json, declared: Json, siblings: dict[str, Json]) -> None:
-    """Says when a property is needed and when it is allowed, as far as that depends on plain values of siblings."""
+    """Adds when a property is required and when it is allowed, if that depends on plain values of siblings."""
     name, rules = declared["name"], rules_of(declared)
     needed = declared.get("required") and _default(declared) is None
     plain = [rule for rule in rules if _is_plain(rule, siblings)]
@@ -58,21 +58,21 @@ def _add_rules(schema: Json, declared: Json, siblings: dict[str, Json]) -> None:
 
 
 def _is_plain(rule: Rule, siblings: dict[str, Json]) -> bool:
-    steering = siblings.get(rule.key)
-    if steering is None or is_list(steering) or rules_of(steering):
+    sibling = siblings.get(rule.key)
+    if sibling is None or is_list(sibling) or rules_of(sibling):
         return False
     return not any(isinstance(value, dict) for value in rule.values)
 
 
 def _condition(rules: list[Rule], siblings: dict[str, Json], *, implied: bool) -> Json:
-    """Holds when the rules allow a property. With `implied`, a boolean that is left out counts as set to suit."""
+    """A schema that matches when the rules show a property. With `implied`, a missing boolean also matches."""
     members: Json = {}
     required = []
     for rule in rules:
         listed = {"enum": rule.values}
         members.setdefault(rule.key, {}).update(listed if rule.shows else {"not": listed})
-        steering = siblings[rule.key]
-        if not (implied and steering["type"] == "boolean") and not rule.allows(_default(steering)):
+        sibling = siblings[rule.key]
+        if not (implied and sibling["type"] == "boolean") and not rule.allows(_default(sibling)):
             required.append(rule.key)
     return {"properties": members, **({"required": sorted(set(required))} if required else {})}
 
@@ -108,15 +108,15 @@ def _fixed_collection(declared: Json) -> Json:
     groups = {group["name"]: _object(group["values"]) for group in declared["options"]}
     if is_list(declared):
         groups = {name: {"type": "array", "items": entry} for name, entry in groups.items()}
-    saved_form = {"type": "object", "properties": groups, "additionalProperties": False}
+    as_saved = {"type": "object", "properties": groups, "additionalProperties": False}
     if len(groups) > 1:
-        return saved_form
-    forms = [*groups.values(), saved_form]
+        return as_saved
+    shapes = [*groups.values(), as_saved]
     members = {one["name"]: one for one in members_of(declared)}
     if is_list(declared) and members.keys() == {"name", "value"}:
         names, values = value_schema(members["name"]), value_schema(members["value"])
-        forms.insert(0, {"type": "object", "propertyNames": names, "additionalProperties": values})
-    return {"anyOf": forms}
+        shapes.insert(0, {"type": "object", "propertyNames": names, "additionalProperties": values})
+    return {"anyOf": shapes}
 
 
 def _single(declared: Json, settings: Json) -> Json:
@@ -124,21 +124,15 @@ def _single(declared: Json, settings: Json) -> Json:
     match declared["type"]:
         case "string":
             needed = {"minLength": 1} if declared.get("required") else {}
-            return {
-                "type": "string",
-                **needed,
-                **pattern,
-                **({"format": "password"} if settings.get("password") else {}),
-            }
+            secret = {"format": "password"} if settings.get("password") else {}
+            return {"type": "string", **needed, **pattern, **secret}
         case "number":
             bounds = {"minimum": settings.get("minValue"), "maximum": settings.get("maxValue")}
             kind = "integer" if settings.get("numberPrecision") == 0 else "number"
             return {"type": kind, **{key: bound for key, bound in bounds.items() if bound is not None}}
         case "options" | "multiOptions":
             values = [option["value"] for option in declared["options"] if option["value"] != ""]
-            listed = (
-                {"type": "string", "enum": values} if all(isinstance(one, str) for one in values) else {"enum": values}
-            )
+            listed = ({"type": "string"} if all(isinstance(one, str) for one in values) else {}) | {"enum": values}
             return {"anyOf": [listed, {"type": "string", **pattern}]} if pattern else listed
         case "dateTime":
             return {"type": "string", "anyOf": [{"format": "date-time"}, {"format": "date"}]}

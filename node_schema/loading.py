@@ -15,7 +15,7 @@ BUILTIN = ("a2a", "agentHub")
 
 @cache
 def load_builtin(name: str) -> NodeSchema:
-    """The tests check the built-in descriptions, so loading one does not."""
+    """Loads a built-in description without checking it, since the tests do that."""
     file = Path(__file__).parent / "nodes" / f"{name}.json"
     return NodeSchema(completed(json.loads(file.read_bytes(), object_hook=_with_shared_property)))
 
@@ -28,7 +28,7 @@ def _with_shared_property(declared: Json) -> Json:
 
 
 def load_directory(path: Path | str) -> list[NodeSchema]:
-    """A user's own nodes: every `*.json` file directly in the directory, checked."""
+    """Loads and checks custom nodes: every `*.json` file directly in the directory."""
     from node_schema.checks import checked_schema
 
     directory = Path(path)

@@ -1,4 +1,4 @@
-"""Properties compiled into forms, which apply defaults, visibility, coercion and validation to a caller's values."""
+"""Reads a caller's values against a node's properties: defaults, visibility, conversion and validation."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ from node_schema.values import Json, Unreadable, is_list, parse_json, reader
 from node_schema.visibility import Rule, members_of, rules_of, top_keys, top_rules_of
 
 OPTIONS = "additionalOptions"
-_MOST_PROBLEMS = 50
-_MOST_LAYOUTS = 64
+_MAX_PROBLEMS = 50
+_MAX_LAYOUTS = 64
 
 
 @dataclass(slots=True)
-class Reading:
-    """What the forms share while they read one set of values."""
+class ReadContext:
+    """The settings and the collected problems while one set of values is read."""
 
     saved: bool
     """The values come from workflow JSON, where hidden and unknown ones are ignored."""
-    elsewhere: Callable[[str], str | None]
-    """Says where a name applies, if it is the node's but not this form's."""
+    explain_misplaced: Callable[[str], str | None]
+    """Returns the error text for a name that belongs to another form of the node."""
     problems: list[Problem]
     top: Mapping[str, Any]
     """The top-level values on which visibility depends."""
@@ -34,12 +34,12 @@ class Reading:
     check_json: Callable[[Any], None] | None = None
 
     def report(self, path: str, message: str) -> None:
-        if len(self.problems) < _MOST_PROBLEMS:
+        if len(self.problems) < _MAX_PROBLEMS:
             self.problems.append((path, message))
 
 
 class Field:
-    """One property, ready to read values."""
+    """Reads the value of one property."""
 
     def __init__(self, declared: Json) -> None:
         self.declared = declared
@@ -50,7 +50,7 @@ class Field:
         self._top_rules = [(one["name"], rule) for one in members_of(declared) for rule in top_rules_of(one)]
 
     def _compile(self) -> Any:
-        """Prepares `read`, and gives the default."""
+        """Prepares `read`, and returns the default."""
         self._read = reader(self.declared)
         try:
             default = None if self.declared["default"] is None else self._read(self.declared["default"])
@@ -58,25 +58,20 @@ class Field:
             return None
         return [] if default is None and is_list(self.declared) else default
 
-    def read(self, value: Any, prefix: str, reading: Reading) -> Any:
-        return self._read(value)
+    def read(self, value: Any, prefix: str, context: ReadContext) -> Any:
+        value = self._read(value)
+        if context.check_json and self.declared["type"] == "json":
+            context.check_json(value)
+        return value
 
     def rules_on_top(self, value: Any) -> list[Rule]:
-        """What the members that are set in this value ask of top-level properties."""
+        """The display rules that the members set in this value have on top-level properties."""
         given = value if isinstance(value, dict) else {}
         return [rule for name, rule in self._top_rules if not is_unset(given.get(name))]
 
 
-class JsonField(Field):
-    def read(self, value: Any, prefix: str, reading: Reading) -> Any:
-        value = self._read(value)
-        if reading.check_json:
-            reading.check_json(value)
-        return value
-
-
 class Collection(Field):
-    """Holds only what was given, as in n8n. `additionalOptions` also has the defaults that no routing would send."""
+    """Reads a `collection`, which holds only the given members. `additionalOptions` also gets defaults."""
 
     def _compile(self) -> Any:
         self.form = Form(
@@ -84,46 +79,46 @@ class Collection(Field):
         )
         return {}
 
-    def read(self, value: Any, prefix: str, reading: Reading) -> Any:
-        return self.form.read(as_object(value), f"{prefix}{self.name}.", reading)
+    def read(self, value: Any, prefix: str, context: ReadContext) -> Any:
+        return self.form.read(as_object(value), f"{prefix}{self.name}.", context)
 
 
 class FixedCollection(Field):
-    """Groups of entries. With one group, the value is that group's alone."""
+    """Reads a `fixedCollection`. If it has only one group, its value is that group's entries."""
 
     def _compile(self) -> Any:
         self.groups = {group["name"]: Form(group["values"]) for group in self.declared["options"]}
         self._many = is_list(self.declared)
         return [] if self._many and len(self.groups) == 1 else {}
 
-    def read(self, value: Any, prefix: str, reading: Reading) -> Any:
+    def read(self, value: Any, prefix: str, context: ReadContext) -> Any:
         path = prefix + self.name
         value = _parsed(value)
         if len(self.groups) == 1:
             [(name, form)] = self.groups.items()
             wrapped = isinstance(value, dict) and list(value) == [name] and isinstance(value[name], list | dict | None)
-            return self._read_group(form, value[name] if wrapped else None if value == {} else value, path, reading)
+            return self._read_group(form, value[name] if wrapped else None if value == {} else value, path, context)
         groups = {}
         for name, given in as_object(value).items():
             if name in self.groups:
-                groups[name] = self._read_group(self.groups[name], given, f"{path}.{name}", reading)
-            elif not reading.saved:
-                reading.report(f"{path}.{name}", f"is not one of the groups {', '.join(self.groups)}")
+                groups[name] = self._read_group(self.groups[name], given, f"{path}.{name}", context)
+            elif not context.saved:
+                context.report(f"{path}.{name}", f"is not one of the groups {', '.join(self.groups)}")
         return groups
 
-    def _read_group(self, form: Form, given: Any, path: str, reading: Reading) -> Any:
+    def _read_group(self, form: Form, given: Any, path: str, context: ReadContext) -> Any:
         if given is None:
             return [] if self._many else {}
         if not self._many:
-            return form.read(as_object(given), f"{path}.", reading)
+            return form.read(as_object(given), f"{path}.", context)
         if isinstance(given, Mapping):
             plain = form.is_pair and given.keys() != form.names
             given = [{"name": name, "value": value} for name, value in given.items()] if plain else [given]
         if not isinstance(given, list | tuple) or not all(isinstance(entry, Mapping) for entry in given):
             raise Unreadable(f"must be a list of objects with {', '.join(field.name for field in form.fields)}")
         if form.is_pair:  # a row without a value is not set, and n8n also skips one without a name
-            given = [pair for pair in given if not _is_blank_row(pair, reading.saved)]
-        return [form.read(entry, f"{path}[{index}].", reading) for index, entry in enumerate(given)]
+            given = [pair for pair in given if not _is_blank_row(pair, context.saved)]
+        return [form.read(entry, f"{path}[{index}].", context) for index, entry in enumerate(given)]
 
 
 def _is_blank_row(pair: Mapping[str, Any], saved: bool) -> bool:
@@ -132,11 +127,11 @@ def _is_blank_row(pair: Mapping[str, Any], saved: bool) -> bool:
     return is_unset(pair.get("value")) and pair.keys() <= {"name", "value"}
 
 
-_KINDS: dict[str, type[Field]] = {"json": JsonField, "collection": Collection, "fixedCollection": FixedCollection}
+_KINDS: dict[str, type[Field]] = {"collection": Collection, "fixedCollection": FixedCollection}
 
 
 class _Layout:
-    """Fields that show together, with their defaults."""
+    """The fields that are shown together, with their defaults. It is cached, since most calls use the same one."""
 
     def __init__(self, fields: tuple[Field, ...], filled: Callable[[Field], bool]) -> None:
         self.shown = shown = {field.name: field for field in fields}
@@ -150,72 +145,73 @@ class _Layout:
 
 
 class Form:
-    """Sibling properties. Most calls leave alone the fields that steer others, and use a layout made in advance."""
+    """Reads sibling properties, which n8n's editor shows as one form. Some control whether others are shown."""
 
     def __init__(self, properties: list[Json], *, filled: Callable[[Field], bool] = lambda _: True) -> None:
-        self.fields = _steering_first([_KINDS.get(one["type"], Field)(one) for one in properties])
+        self.fields = _in_dependency_order([_KINDS.get(one["type"], Field)(one) for one in properties])
         self.names = {field.name for field in self.fields}
         self.is_pair = self.names == {"name", "value"}
-        self._layout_of = lru_cache(_MOST_LAYOUTS)(lambda fields: _Layout(fields, filled))
-        self._steering = {rule.key for field in self.fields for rule in field.rules} | set(top_keys(properties))
-        self._usual = self._layout({}, Reading(True, lambda _: None, [], {}))
-        self._follows_top = any(key.startswith("/") for key in self._steering)
-        self._looking_up = {one["name"] for one in properties if any(top_keys([one]))}
-        self._unusual = self._steering | self._looking_up | (self.names - self._usual[0].shown.keys())
+        self._layout_of = lru_cache(_MAX_LAYOUTS)(lambda fields: _Layout(fields, filled))
+        self._controlling = {rule.key for field in self.fields for rule in field.rules} | set(top_keys(properties))
+        self._default_layout = self._layout({}, ReadContext(True, lambda _: None, [], {}))
+        self._follows_top = any(key.startswith("/") for key in self._controlling)
+        self._depend_on_top = {one["name"] for one in properties if any(top_keys([one]))}
+        hidden = self.names - self._default_layout[0].shown.keys()
+        self._layout_changers = self._controlling | self._depend_on_top | hidden
 
-    def read(self, given: Mapping[str, Any], prefix: str, reading: Reading) -> Json:
-        layout, steering = self._usual
-        if self._follows_top or not self._unusual.isdisjoint(given):
-            layout, steering = self._layout(given, reading)
-            if not reading.saved and (implied := self._implied_switches(given, layout)):
+    def read(self, given: Mapping[str, Any], prefix: str, context: ReadContext) -> Json:
+        layout, controls = self._default_layout
+        if self._follows_top or not self._layout_changers.isdisjoint(given):
+            layout, controls = self._layout(given, context)
+            if not context.saved and (implied := self._implied_switches(given, layout)):
                 given = {**given, **implied}
-                layout, steering = self._layout(given, reading)
+                layout, controls = self._layout(given, context)
         if not prefix:
-            reading.top = steering
+            context.top = controls
         values = layout.defaults.copy()
         for name, copy in layout.mutable:
             values[name] = copy(values[name])
-        if reading.defaults and prefix == f"{OPTIONS}.":
-            values.update((name, value) for name, value in reading.defaults.items() if name in values)
-        refused = self._read_given(given, layout, steering, values, prefix, reading) if given else ()
+        if context.defaults and prefix == f"{OPTIONS}.":
+            values.update((name, value) for name, value in context.defaults.items() if name in values)
+        refused = self._read_given(given, layout, controls, values, prefix, context) if given else ()
         for name in layout.required:
             if values.get(name) in (None, []) and name not in refused:
-                reading.report(prefix + name, "is required")
+                context.report(prefix + name, "is required")
         return values
 
     def _read_given(
-        self, given: Mapping[str, Any], layout: _Layout, steering: Json, values: Json, prefix: str, reading: Reading
+        self, given: Mapping[str, Any], layout: _Layout, controls: Json, values: Json, prefix: str, context: ReadContext
     ) -> list[str]:
-        """Puts what is set into `values`, and gives the names whose values were refused."""
+        """Puts what is set into `values`, and returns the names whose values were refused."""
         refused = []
         for name, value in given.items():
             field = layout.shown.get(name)
             if field is None:
-                self._report_stray(name, value, steering, prefix, reading)
+                self._report_unexpected(name, value, controls, prefix, context)
             elif value is not None and not (isinstance(value, str) and not value):
                 try:
-                    if (value := field.read(value, prefix, reading)) is not None:
+                    if (value := field.read(value, prefix, context)) is not None:
                         values[name] = value
                 except Unreadable as problem:
-                    reading.report(prefix + name, str(problem))
+                    context.report(prefix + name, str(problem))
                     refused.append(name)
         return refused
 
-    def _layout(self, given: Mapping[str, Any], reading: Reading) -> tuple[_Layout, Json]:
-        """What shows for these values, and the values that decided it."""
+    def _layout(self, given: Mapping[str, Any], context: ReadContext) -> tuple[_Layout, Json]:
+        """The layout for these values, and the values of the fields that control it."""
         shown: dict[str, Field] = {}
-        steering = {f"/{name}": value for name, value in reading.top.items()}
+        controls = {f"/{name}": value for name, value in context.top.items()}
         for field in self.fields:
-            if field.name in shown or (field.rules and _hiding(field.rules, steering)):
+            if field.name in shown or (field.rules and _hiding_keys(field.rules, controls)):
                 continue
             shown[field.name] = field
-            if field.name in self._steering:
-                steering[field.name] = _steering_value(field, given.get(field.name), reading)
-        return self._layout_of(tuple(shown.values())), steering
+            if field.name in self._controlling:
+                controls[field.name] = _control_value(field, given.get(field.name), context)
+        return self._layout_of(tuple(shown.values())), controls
 
     def _implied_switches(self, given: Mapping[str, Any], layout: _Layout) -> dict[str, bool]:
-        """A value that an unset boolean hides sets that boolean."""
-        if given.keys() <= layout.shown.keys() and self._looking_up.isdisjoint(given):
+        """The unset booleans to set, because the caller gave a value that they would hide."""
+        if given.keys() <= layout.shown.keys() and self._depend_on_top.isdisjoint(given):
             return {}
         unset = {one.name for one in self.fields if one.declared["type"] == "boolean" and is_unset(given.get(one.name))}
         implied: dict[str, bool] = {}
@@ -227,18 +223,18 @@ class Form:
                     implied.setdefault(rule.key, rule.allows(True))
         return implied
 
-    def _report_stray(self, name: Any, value: Any, steering: Json, prefix: str, reading: Reading) -> None:
-        if reading.saved or len(reading.problems) >= _MOST_PROBLEMS:
+    def _report_unexpected(self, name: Any, value: Any, controls: Json, prefix: str, context: ReadContext) -> None:
+        if context.saved or len(context.problems) >= _MAX_PROBLEMS:
             return
         path = prefix + ascii(name)[1:-1][:100] if isinstance(name, str) else f"{prefix}{name!r}"
         if hidden := next((field for field in self.fields if field.name == name), None):
             if not _is_empty(value, hidden):
-                reading.report(path, _why_hidden(hidden.rules, steering))
-        elif prefix in ("", f"{OPTIONS}.") and (elsewhere := reading.elsewhere(name)):
+                context.report(path, _why_hidden(hidden.rules, controls))
+        elif prefix in ("", f"{OPTIONS}.") and (misplaced := context.explain_misplaced(name)):
             if not is_unset(value):
-                reading.report(path, elsewhere)
+                context.report(path, misplaced)
         else:
-            reading.report(path, f"is not a known name{suggestion(name, self._known_names())}")
+            context.report(path, f"is not a known name{suggestion(name, self._known_names())}")
 
     def _known_names(self) -> Iterator[str]:
         for field in self.fields:
@@ -247,7 +243,7 @@ class Form:
                 yield from field.form.names
 
 
-def _steering_first(fields: list[Field]) -> list[Field]:
+def _in_dependency_order(fields: list[Field]) -> list[Field]:
     """The fields in their declared order, except that each comes after those it depends on."""
     depends: dict[str, set[str]] = {}
     for field in fields:
@@ -258,21 +254,21 @@ def _steering_first(fields: list[Field]) -> list[Field]:
     return sorted(fields, key=lambda field: depth[field.name])
 
 
-def _steering_value(field: Field, value: Any, reading: Reading) -> Any:
+def _control_value(field: Field, value: Any, context: ReadContext) -> Any:
     try:
-        value = None if is_unset(value) else field.read(value, "", reading)
-    except Unreadable:  # reported when the field is read for its own sake
+        value = None if is_unset(value) else field.read(value, "", context)
+    except Unreadable:  # `_read_given` reports it
         value = None
     return field.default if value is None else value
 
 
-def _hiding(rules: list[Rule], steering: Json) -> list[str]:
-    return [rule.key for rule in rules if not rule.allows(steering.get(rule.key))]
+def _hiding_keys(rules: list[Rule], controls: Json) -> list[str]:
+    return [rule.key for rule in rules if not rule.allows(controls.get(rule.key))]
 
 
-def _why_hidden(rules: list[Rule], steering: Json) -> str:
-    key = _hiding(rules, steering)[0]
-    value = steering.get(key)
+def _why_hidden(rules: list[Rule], controls: Json) -> str:
+    key = _hiding_keys(rules, controls)[0]
+    value = controls.get(key)
     state = "not set" if value is None else str(value).lower() if isinstance(value, bool) else "as given"
     return f"does not apply while {key.removeprefix('/')} is {state}"
 
@@ -282,7 +278,7 @@ def _is_nested(default: list[Any] | Json) -> bool:
 
 
 def _is_empty(value: Any, field: Field) -> bool:
-    """An empty list of files asks for nothing, whereas an empty JSON object is a value."""
+    """An empty collection counts as not set, but an empty JSON object is a value."""
     return is_unset(value) or (isinstance(field, Collection | FixedCollection) and value in ([], {}, ()))
 
 

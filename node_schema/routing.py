@@ -1,4 +1,4 @@
-"""Pydantic models of the part of n8n's declarative vocabulary that the routing engine runs."""
+"""Pydantic models of the `routing` declarations that the connector supports."""
 
 from typing import Annotated, Any, Literal
 
@@ -7,20 +7,22 @@ from pydantic.alias_generators import to_camel
 
 
 class Model(BaseModel):
-    """Attributes are in snake case. A key that we do not know is refused, since ignoring it would change a request."""
+    """The base of all description models. It refuses unknown keys, since ignoring one could change a request."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     @field_validator("*")
     @classmethod
     def _refuse_null(cls, value: Any, info: ValidationInfo) -> Any:
-        """Descriptions are also read as plain JSON, where a key that is present has to hold something."""
+        """Refuses null, since other code reads the same JSON and takes a key that is present as set."""
         if value is None and info.field_name != "default":
             raise ValueError("must not be null")
         return value
 
 
 class Request(Model):
+    """Parts of an HTTP request. Later declarations override earlier ones."""
+
     method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] | None = None
     base_url: str | None = Field(default=None, alias="baseURL")
     url: str | None = None
@@ -32,6 +34,8 @@ class Request(Model):
 
 
 class Send(Model):
+    """Where a property's value goes in the request."""
+
     type: Literal["body", "query"] = "query"
     property: str | None = None
     property_in_dot_notation: bool = True
@@ -54,6 +58,8 @@ class Output(Model):
 
 
 class OffsetProperties(Model):
+    """The parameter names and the page size for paging by offset."""
+
     type: Literal["body", "query"]
     limit_parameter: str
     offset_parameter: str
@@ -62,25 +68,35 @@ class OffsetProperties(Model):
 
 
 class OffsetPagination(Model):
+    """Paging by offset and limit."""
+
     type: Literal["offset"]
     properties: OffsetProperties
 
 
 class CursorProperties(Model):
+    """When there is a next page, and how to request it."""
+
     more: str = Field(alias="continue")
     request: Request
 
 
 class CursorPagination(Model):
+    """Paging by a cursor or a next link."""
+
     type: Literal["generic"]
     properties: CursorProperties
 
 
 class Operations(Model):
+    """n8n's `operations`, of which only paging is supported."""
+
     pagination: Annotated[OffsetPagination | CursorPagination, Field(discriminator="type")]
 
 
 class Routing(Model):
+    """What a resource, an operation or a property adds to the request and to reading the reply."""
+
     request: Request | None = None
     send: Send | None = None
     output: Output | None = None
@@ -93,6 +109,8 @@ class BasicAuth(Model):
 
 
 class AuthenticateProperties(Model):
+    """Where a credential's fields go in the request."""
+
     headers: dict[str, str] = {}
     qs: dict[str, str] = {}
     body: dict[str, str] = {}
@@ -100,5 +118,7 @@ class AuthenticateProperties(Model):
 
 
 class Authenticate(Model):
+    """How a custom credential type is applied."""
+
     type: Literal["generic"]
     properties: AuthenticateProperties

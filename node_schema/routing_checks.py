@@ -11,7 +11,7 @@ from node_schema.tree import nested, routings_in
 from node_schema.values import Json, is_list
 
 Roots = Mapping[str, Collection[str] | None]
-"""What a template may look into, each with the names that it has, or None for any."""
+"""The variables that a template may use, each with its member names, or None for any name."""
 
 _WHOLE_URL = re.compile(r"=?https?://|=\{\{\s*\$credentials", re.IGNORECASE)
 _ADDRESS = re.compile(r"\s*(=?https?://|=.*\{\{|$)", re.IGNORECASE)
@@ -101,9 +101,9 @@ def _operation_problems(operation: Operation, description: Json) -> Iterator[str
 
 
 def _body_problems(routings: list[Json], requests: list[Json]) -> Iterator[str]:
-    """n8n encodes a body as its Content-Type says. Ours is always JSON, and must not go out under another label."""
+    """n8n encodes a body as its Content-Type says. The connector sends only JSON, so it refuses other types."""
     headers = {name.lower(): str(value) for one in requests for name, value in one.get("headers", {}).items()}
-    label = headers.get("content-type", "json")
+    content_type = headers.get("content-type", "json")
     sends = any(one.get("send", {}).get("type") == "body" for one in routings) or any("body" in one for one in requests)
-    if sends and "json" not in label.lower() and "{{" not in label:
-        yield f"has a body of the type {label}, but only JSON bodies are supported"
+    if sends and "json" not in content_type.lower() and "{{" not in content_type:
+        yield f"has a body of the type {content_type}, but only JSON bodies are supported"

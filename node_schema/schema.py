@@ -1,4 +1,4 @@
-"""A loaded description. It works on plain JSON, so that a call never waits for pydantic to be imported."""
+"""Loaded node descriptions. They work on plain JSON, so that a call never waits for pydantic to be imported."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from node_schema import json_schema
 from node_schema.errors import ParameterError
-from node_schema.parameters import OPTIONS, Form, Reading, as_object, is_unset
+from node_schema.parameters import OPTIONS, Form, ReadContext, as_object, is_unset
 from node_schema.tree import routings_in
 from node_schema.values import Json, Unreadable, reader
 from node_schema.visibility import members_of, narrowed
@@ -22,7 +22,7 @@ _ONLY_RESOURCE: Json = {"name": "resource", "type": "options", "default": "defau
 
 
 class Operation:
-    """One operation of a node. Its parts are worked out on first use."""
+    """One operation of a node. Its attributes are computed on first use."""
 
     def __init__(self, node: NodeSchema, resource: str, option: Json) -> None:
         self.resource = resource
@@ -43,7 +43,7 @@ class Operation:
 
     @cached_property
     def properties(self) -> list[Property]:
-        """Those that can show, without the two selectors, and with only the display rules that are still open."""
+        """The properties of this operation, without the two selectors and without display rules on them."""
         from node_schema.description import Property
 
         return [Property.model_validate(one) for one in self.declared]
@@ -70,7 +70,7 @@ class Operation:
         return bool(self.option.get("lists", splits))
 
     def json_schema(self) -> Json:
-        """The body of the flat route."""
+        """The JSON Schema of the flat route's body."""
         schema = json_schema.parameters_schema(self.declared)
         if self.credentials:
             types = [self._node.credential_types[one["name"]] for one in self.credentials]
@@ -100,27 +100,27 @@ class Operation:
         defaults: Mapping[str, Any] | None = None,
         check_json: Callable[[Any], None] | None = None,
     ) -> Json:
-        reading = Reading(saved, self._elsewhere, [], {}, defaults, check_json)
+        context = ReadContext(saved, self._explain_misplaced, [], {}, defaults, check_json)
         given = dict(values)
         given.pop("resource", None)
         given.pop("operation", None)
         if is_unset(given.get(OPTIONS)):
             given[OPTIONS] = {}
         if not saved and not self._movable.isdisjoint(given):
-            self._move_into_place(given, reading)
-        resolved = self.form.read(given, "", reading)
-        if reading.problems:
-            raise ParameterError([(self._as_given(path, values), message) for path, message in reading.problems])
+            self._move_into_place(given, context)
+        resolved = self.form.read(given, "", context)
+        if context.problems:
+            raise ParameterError([(self._as_given(path, values), message) for path, message in context.problems])
         resolved["resource"] = self.resource
         resolved["operation"] = self.operation
         return resolved
 
-    def _move_into_place(self, given: Json, reading: Reading) -> None:
+    def _move_into_place(self, given: Json, context: ReadContext) -> None:
         """Renames aliases, and moves options from the top level into their collection."""
         try:
             options = given[OPTIONS] = dict(as_object(given[OPTIONS]))
         except Unreadable as problem:
-            reading.report(OPTIONS, str(problem))
+            context.report(OPTIONS, str(problem))
             options = given[OPTIONS] = {}
         for name in [name for name in given if name in self._movable]:
             value = given.pop(name)
@@ -128,9 +128,9 @@ class Operation:
             if is_unset(place.get(key)):
                 place[key] = value
             elif not is_unset(value) and value != place[key]:
-                reading.report(name, f"differs from {key if place is given else f'{OPTIONS}.{key}'}; give only one")
+                context.report(name, f"differs from {key if place is given else f'{OPTIONS}.{key}'}; give only one")
 
-    def _elsewhere(self, name: str) -> str | None:
+    def _explain_misplaced(self, name: str) -> str | None:
         if name in self.form.names:
             return "belongs at the top level"
         others = [str(one) for one in self._node.operations.values() if name in one.form.names | one._movable]
@@ -148,6 +148,8 @@ class Operation:
 
 
 class NodeSchema:
+    """One node's description: finds its operations, and checks parameters and credentials against it."""
+
     def __init__(self, description: Json) -> None:
         self.json = description
         """The description as served: with the shared options and the credential types that it names."""
@@ -176,7 +178,7 @@ class NodeSchema:
         return NodeDescription.model_validate(self.json)
 
     def operation(self, resource: Any = None, operation: Any = None) -> Operation:
-        """The operation of these names, where None is the default."""
+        """Finds an operation. None selects the default resource or operation."""
         try:
             resource_name = self._resource["default"] if resource is None else resource
             name = self._selectors[resource_name]["default"] if operation is None else operation
@@ -193,7 +195,7 @@ class NodeSchema:
         defaults: Mapping[str, Any] | None = None,
         check_json: Callable[[Any], None] | None = None,
     ) -> Json:
-        """Every visible parameter and option, checked, in its canonical form and with its default.
+        """Every visible parameter and option, checked, as its canonical value or its default.
 
         With `saved`, the values come from workflow JSON, and hidden or unknown ones are ignored.
         `defaults` replaces the defaults of options. `check_json` sees the value of each parameter of the type json.
@@ -216,10 +218,10 @@ class NodeSchema:
             raise ParameterError([("credential.type", f"must be one of {', '.join(self.credential_types)}")])
         if name not in self._credential_forms:
             self._credential_forms[name] = Form(self.credential_types[name]["properties"])
-        reading = Reading(False, lambda _: None, [], {})
-        resolved = self._credential_forms[name].read(fields, "credential.", reading)
-        if reading.problems:
-            raise ParameterError(reading.problems)
+        context = ReadContext(False, lambda _: None, [], {})
+        resolved = self._credential_forms[name].read(fields, "credential.", context)
+        if context.problems:
+            raise ParameterError(context.problems)
         return {"type": name, **resolved}
 
     def secret_fields(self, credential_type: str) -> tuple[str, ...]:
@@ -227,7 +229,7 @@ class NodeSchema:
         return tuple(one["name"] for one in properties if one.get("typeOptions", {}).get("password"))
 
     def json_schema(self) -> Json:
-        """The parameters of any of the node's operations."""
+        """The JSON Schema of the parameters of all operations."""
         return {
             "$schema": json_schema.DIALECT,
             "title": self.json["displayName"],
@@ -239,9 +241,9 @@ class NodeSchema:
     def _selected_schema(self, one: Operation) -> Json:
         schema = json_schema.parameters_schema(one.declared)
         chosen = {"resource": one.resource, "operation": one.operation}
-        usual = {"resource": self._resource["default"], "operation": self._selectors[one.resource]["default"]}
+        default = {"resource": self._resource["default"], "operation": self._selectors[one.resource]["default"]}
         schema["properties"] = {name: {"const": value} for name, value in chosen.items()} | schema["properties"]
-        if required := [name for name in SELECTORS if chosen[name] != usual[name]] + schema.get("required", []):
+        if required := [name for name in SELECTORS if chosen[name] != default[name]] + schema.get("required", []):
             schema["required"] = required
         return {"title": str(one), "description": one.description, **schema}
 

@@ -1,4 +1,4 @@
-"""The expressions of a description: text with plain paths such as `{{$parameter.id}}`, which need no JavaScript."""
+"""Renders the templates in a description: text with plain paths such as `{{$parameter.id}}`."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -10,11 +10,13 @@ import orjson
 _BRACES = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 _STEP = re.compile(r"""\??\.([A-Za-z_$][\w$]*)|(?:\?\.)?\[\s*(?:"([^"\\]*)"|'([^'\\]*)'|([0-9]{1,9}))\s*\]""")
 _PATH = re.compile(rf"(?P<negations>!{{0,2}})\s*(?P<root>\$\w+)(?P<steps>(?:{_STEP.pattern})*)")
-# A value that is escaped by its place in the URL needs no call to do it.
+# Values in a URL are always escaped, so this call is accepted and ignored.
 _ESCAPED = re.compile(r"encodeURIComponent\((.*)\)")
 
 
 class Lookup(NamedTuple):
+    """One `{{ }}` of a template: a variable, the keys to follow, and how many `!` stand before it."""
+
     root: str
     steps: tuple[str, ...]
     negations: int
@@ -46,7 +48,7 @@ def _lookup(code: str, url: bool) -> Lookup:
 
 
 def render(template: Any, scope: Mapping[str, Any]) -> Any:
-    """The value with every template in it filled in. A lone `{{ }}` keeps its type; a member that is unset goes."""
+    """Fills in every template in a value. A lone `{{ }}` keeps its type, and an unset member is left out."""
     if isinstance(template, dict):
         return {key: value for key, one in template.items() if (value := render(one, scope)) is not None or one is None}
     if isinstance(template, list):

@@ -6,7 +6,7 @@ from node_schema.values import Json
 
 
 def nested(members: list[Json], path: str = "") -> Iterator[tuple[str, Json]]:
-    """Each with its path."""
+    """Every member at any depth, with its path."""
     for index, member in enumerate(members):
         yield f"{path}[{index}]", member
         for key in ("options", "values"):

@@ -1,4 +1,4 @@
-"""Readers of single values. Low-code tools send everything as text, so each reads text as it was meant."""
+"""Converts and validates single values. Low-code tools send everything as text, so text is accepted for each type."""
 
 import math
 import re
@@ -12,15 +12,15 @@ import orjson
 Json = dict[str, Any]
 
 Reader = Callable[[Any], Any]
-"""Gives the canonical value, or None for one that means "not set". Raises `Unreadable`."""
+"""Returns the canonical value, or None for one that means "not set". Raises `Unreadable`."""
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,40}(\.[0-9]{0,40})?|\.[0-9]{1,40})([eE][+-]?[0-9]{1,3})?")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_LARGEST_INTEGER = 2**63 - 1
+_MAX_INTEGER = 2**63 - 1
 
 
 class Unreadable(Exception):
-    """Says what the value must be. It never quotes a string or JSON value, which may be a secret."""
+    """An invalid value. The message says what is expected, and never quotes the value, which may be a secret."""
 
 
 def reader(declared: Json) -> Reader:
@@ -79,18 +79,18 @@ def _check_encodable(value: Any) -> None:
 
 
 def _number(declared: Json, settings: Json) -> Reader:
-    least, most = settings.get("minValue", -math.inf), settings.get("maxValue", math.inf)
+    minimum, maximum = settings.get("minValue", -math.inf), settings.get("maxValue", math.inf)
     decimals = settings.get("numberPrecision")
 
     def read(value: Any) -> float | None:
         if _is_blank(value):
             return None
         number = value if type(value) is int else _exact_number(value, decimals)
-        if number < least:
-            raise Unreadable(f"must be at least {least}")
-        if number > most:
-            raise Unreadable(f"must be at most {most}")
-        if abs(number) > _LARGEST_INTEGER:
+        if number < minimum:
+            raise Unreadable(f"must be at least {minimum}")
+        if number > maximum:
+            raise Unreadable(f"must be at most {maximum}")
+        if abs(number) > _MAX_INTEGER:
             raise Unreadable("is too large")
         return number
 
@@ -105,7 +105,7 @@ def _exact_number(value: Any, decimals: int | None) -> float:
     whole = exact == int(exact)
     if decimals == 0 and not whole:
         raise Unreadable("must be a whole number")
-    # Decimals count as written, since "1.000" is a thousand in much of the world.
+    # Decimals count as written, since "1.000" means a thousand in many countries.
     if decimals and -int(exact.as_tuple().exponent) > decimals:
         raise Unreadable(f"must have at most {decimals} decimals")
     if decimals and not whole and Decimal(str(float(exact))) != exact:
@@ -118,16 +118,16 @@ def _boolean(value: Any) -> bool | None:
         return value
     if _is_blank(value):
         return None
-    meant = _BOOLEANS.get((text_of(value) or "").strip().lower())
-    if meant is None:
+    boolean = _BOOLEANS.get((text_of(value) or "").strip().lower())
+    if boolean is None:
         raise Unreadable("must be true or false")
-    return meant
+    return boolean
 
 
 def _option(declared: Json, settings: Json) -> Reader:
     values = [option["value"] for option in declared["options"]]
     exact = {value: value for value in values if isinstance(value, str) and value}
-    loose = {_spelling(value): value for value in values}
+    loose = {_normalized(value): value for value in values}
     others = re.compile(settings["pattern"]) if "pattern" in settings else None
     expected = ", ".join(str(value) for value in values if value != "")
     if others:
@@ -138,8 +138,8 @@ def _option(declared: Json, settings: Json) -> Reader:
             return value
         if _is_blank(value):
             return None
-        if (spelling := _spelling(value)) in loose:
-            return loose[spelling]
+        if (normalized := _normalized(value)) in loose:
+            return loose[normalized]
         if others and isinstance(value, str) and others.search(value.strip()):
             return value.strip()
         raise Unreadable(f"must be one of {expected}")
@@ -147,8 +147,8 @@ def _option(declared: Json, settings: Json) -> Reader:
     return read
 
 
-def _spelling(value: Any) -> str | Decimal | None:
-    """What stays of an option in another letter case, or as a number: `1`, `1.0` and `"1.0"` are one."""
+def _normalized(value: Any) -> str | Decimal | None:
+    """A key for comparing options. It ignores letter case, and is the same for `1`, `1.0` and `"1.0"`."""
     text = str(value) if isinstance(value, bool) else text_of(value)
     if text is None:
         return None

@@ -1,4 +1,4 @@
-"""n8n's `displayOptions`: `show` needs every key to match one of its values, and `hide` hides when any key does."""
+"""Evaluates n8n's `displayOptions`: `show` needs every key to match a value, and `hide` needs any key to."""
 
 import operator
 import re
@@ -78,25 +78,24 @@ def top_keys(properties: list[Json]) -> Iterator[str]:
 
 
 def narrowed(properties: list[Json], known: Mapping[str, Any], *, top: bool = True) -> list[Json]:
-    """The properties that can show given some top-level values, at every depth, with only the rules still open."""
-    settled = {key if key.startswith("@") else f"/{key}": value for key, value in known.items()}
+    """Applies known top-level values at every depth: drops hidden properties, and the rules that are decided."""
+    nested_known = {key if key.startswith("@") else f"/{key}": value for key, value in known.items()}
     kept = []
     for declared in properties:
         rules = rules_of(declared)
         if top:
             rules = [rule._replace(key=rule.key.removeprefix("/")) for rule in rules]
-        facts = known if top else settled
-        if all(rule.allows(facts[rule.key]) for rule in rules if rule.key in facts):
-            kept.append(_rebuilt(declared, [rule for rule in rules if rule.key not in facts], known))
+        values = known if top else nested_known
+        if all(rule.allows(values[rule.key]) for rule in rules if rule.key in values):
+            kept.append(_rebuilt(declared, [rule for rule in rules if rule.key not in values], known))
     return kept
 
 
 def _rebuilt(declared: Json, rules: list[Rule], known: Mapping[str, Any]) -> Json:
     rebuilt = {key: value for key, value in declared.items() if key != "displayOptions"}
     for rule in rules:
-        rebuilt.setdefault("displayOptions", {}).setdefault("show" if rule.shows else "hide", {})[rule.key] = (
-            rule.values
-        )
+        kind = "show" if rule.shows else "hide"
+        rebuilt.setdefault("displayOptions", {}).setdefault(kind, {})[rule.key] = rule.values
     if declared.get("type") == "collection":
         rebuilt["options"] = narrowed(declared["options"], known, top=False)
     elif declared.get("type") == "fixedCollection":

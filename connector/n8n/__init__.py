@@ -1,4 +1,4 @@
-"""Writes the n8n community package. `package/` is copied as it is, and the forms are made from the descriptions."""
+"""Exports the n8n community package: a copy of `package/`, and a generated file for each node and credential."""
 
 import json
 import os
@@ -27,13 +27,13 @@ exports.{class_name} = {factory}({form});
 
 
 def export_n8n(schemas: Iterable[NodeSchema], directory: str | os.PathLike[str]) -> Path:
-    """Makes `directory` the package. An earlier export there is replaced, and nothing else is."""
+    """Writes the package into `directory`. It replaces an earlier export, but never other files."""
     folder = Path(directory)
     sources = _sources(schemas)
     try:
-        _make_room(folder)
+        _prepare_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        # First, so that an export that breaks off is still known as ours.
+        # Written first, so that the next export recognizes an interrupted one.
         (folder / "package.json").write_text(json.dumps(_manifest(sources), indent=2) + "\n", "utf-8")
         shutil.copytree(_STATIC, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
         for path, source in sources.items():
@@ -75,10 +75,10 @@ def _manifest(sources: Iterable[str]) -> Json:
     }
 
 
-def _make_room(folder: Path) -> None:
+def _prepare_folder(folder: Path) -> None:
     if _holds_an_export(folder):
-        for earlier in (*folder.glob("nodes/*.node.js"), *folder.glob("credentials/*.credentials.js")):
-            earlier.unlink()
+        for generated in (*folder.glob("nodes/*.node.js"), *folder.glob("credentials/*.credentials.js")):
+            generated.unlink()
         return
     for name in ("package.json", *sorted(one.name for one in _STATIC.iterdir())):
         if (folder / name).exists():

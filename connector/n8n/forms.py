@@ -1,4 +1,4 @@
-"""A description as n8n's editor wants it. Saved workflows hold the names that are made here, so they never change."""
+"""Converts descriptions to forms for n8n's editor. Saved workflows hold the names made here: never change them."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from node_schema import NodeSchema, Operation
 from node_schema.completion import shared
 from node_schema.values import Json
 
-CHOICE = "credentialType"
+_SELECTOR = "credentialType"
 """The parameter that says which credential a call uses: none, a stored one, or a type that n8n keeps."""
 
 _PROTOCOL_SITE = "https://a2a-protocol.org/"
@@ -27,26 +27,26 @@ _STORED_NAME = {
     "required": True,
     "noDataExpression": True,
     "description": "Its name in the service's credentials file.",
-    "displayOptions": {"show": {CHOICE: ["stored"]}},
+    "displayOptions": {"show": {_SELECTOR: ["stored"]}},
 }
-_FOR_THE_SERVICE = ("routing", "lists")
-_RULES_OF_THE_SERVICE = ("alias", "trim", "pattern", "patternDescription", "objectOnly")
+_SERVICE_ONLY_KEYS = ("routing", "lists")
+_SERVICE_ONLY_TYPE_OPTIONS = ("alias", "trim", "pattern", "patternDescription", "objectOnly")
 
 
 def node_form(schema: NodeSchema) -> Json:
-    """What `nodeClass` in the package's runtime takes."""
+    """The argument for `nodeClass` in the package's runtime."""
     _check_names(schema)
     declared = schema.json
     properties = [_for_editor(one) for one in declared["properties"]]
     after_selectors = 1 + max(index for index, one in enumerate(properties) if one["name"] == "operation")
     if schema.credential_types:
-        properties[after_selectors:after_selectors] = [*_choices(schema), _STORED_NAME]
+        properties[after_selectors:after_selectors] = [*_credential_selectors(schema), _STORED_NAME]
     kept_in_n8n = {
         name: {"name": _credential_name(schema, name), "fields": [one["name"] for one in kind["properties"]]}
         for name, kind in schema.credential_types.items()
     }
     uses = [
-        {"name": one["name"], "required": True, "displayOptions": {"show": {CHOICE: [name]}}}
+        {"name": one["name"], "required": True, "displayOptions": {"show": {_SELECTOR: [name]}}}
         for name, one in kept_in_n8n.items()
     ]
     description = {
@@ -67,7 +67,7 @@ def node_form(schema: NodeSchema) -> Json:
 
 
 def credential_forms(schema: NodeSchema) -> list[Json]:
-    """Without `authenticate`: the service applies a credential, and n8n only keeps it."""
+    """The node's credential types for n8n, without `authenticate`: n8n stores them, and the service applies them."""
     return [
         {
             "name": _credential_name(schema, name),
@@ -88,43 +88,43 @@ def _credential_title(node: str, credential: str) -> str:
 
 
 def _check_names(schema: NodeSchema) -> None:
-    taken = {CHOICE} & {one["name"] for one in schema.json["properties"]}
-    taken |= {_NONE["value"], _STORED["value"]} & schema.credential_types.keys()
-    if taken:
-        problem = f"uses the name {min(taken)}, which n8n's form needs for choosing a credential"
+    reserved = {_SELECTOR} & {one["name"] for one in schema.json["properties"]}
+    reserved |= {_NONE["value"], _STORED["value"]} & schema.credential_types.keys()
+    if reserved:
+        problem = f"uses the name {min(reserved)}, which n8n's form needs for choosing a credential"
         raise invalid(schema.name, problem, "Rename it in the node's description.")
 
 
 def _for_editor(declared: Json) -> Json:
-    """A property, option or group, without what only the service acts on."""
-    shown = {key: value for key, value in declared.items() if key not in _FOR_THE_SERVICE}
+    """A property, option or group, without the keys that only the service uses."""
+    shown = {key: value for key, value in declared.items() if key not in _SERVICE_ONLY_KEYS}
     for key in shown.keys() & {"options", "values"}:
         shown[key] = [_for_editor(member) for member in shown[key]]
     if "typeOptions" in shown:
         settings = shown["typeOptions"].items()
-        shown["typeOptions"] = {key: value for key, value in settings if key not in _RULES_OF_THE_SERVICE}
+        shown["typeOptions"] = {key: value for key, value in settings if key not in _SERVICE_ONLY_TYPE_OPTIONS}
     if shown.get("type") == "json" and shown["default"] == "" and not shown.get("required"):
         # n8n's JSON box marks itself as wrong while it is empty. A text field holds the same values.
         return {"placeholder": '{"key": "value"}', **shown, "type": "string"}
     return shown
 
 
-def _choices(schema: NodeSchema) -> Iterator[Json]:
+def _credential_selectors(schema: NodeSchema) -> Iterator[Json]:
     """One selector for the operations of a resource that take the same credentials."""
-    alike: dict[tuple[str, str], list[Operation]] = {}
+    groups: dict[tuple[str, str], list[Operation]] = {}
     for operation in schema.operations.values():
         if operation.credentials:
-            alike.setdefault((operation.resource, repr(operation.credentials)), []).append(operation)
+            groups.setdefault((operation.resource, repr(operation.credentials)), []).append(operation)
     has_resources = any(one["name"] == "resource" for one in schema.json["properties"])
-    for (resource, _), operations in alike.items():
+    for (resource, _), operations in groups.items():
         show = {"resource": [resource]} if has_resources else {}
         # The editor drops a choice that the new resource lacks only if the resource alone shows the selector.
         if not has_resources or len(operations) < sum(one.resource == resource for one in schema.operations.values()):
             show["operation"] = [one.operation for one in operations]
-        yield _choice(schema, operations[0].credentials) | {"displayOptions": {"show": show}}
+        yield _credential_selector(schema, operations[0].credentials) | {"displayOptions": {"show": show}}
 
 
-def _choice(schema: NodeSchema, uses: list[Json]) -> Json:
+def _credential_selector(schema: NodeSchema, uses: list[Json]) -> Json:
     required = [use["name"] for use in uses if use.get("required")]
     kinds = [schema.credential_types[use["name"]] for use in uses]
     in_n8n = [
@@ -132,7 +132,7 @@ def _choice(schema: NodeSchema, uses: list[Json]) -> Json:
         for kind in kinds
     ]
     return {
-        "name": CHOICE,
+        "name": _SELECTOR,
         "displayName": "Authentication",
         "type": "options",
         "default": required[0] if required else _NONE["value"],

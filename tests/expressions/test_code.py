@@ -36,7 +36,7 @@ async def test_code_for_each_item_sees_that_item(evaluator):
     assert item == {"json": {"n": 12}, "pairedItem": {"item": 1}}
 
 
-async def test_a_file_that_is_passed_on_keeps_its_very_bytes(evaluator):
+async def test_a_file_that_is_passed_on_is_not_copied(evaluator):
     items = await evaluator.call(
         "code", scope(), "return [{ json: {}, binary: { copy: items[0].binary.data } }]", False
     )

@@ -43,7 +43,7 @@ async def test_each_item_gets_its_own_values(connector, agent):
     assert [item["json"]["data"] for item in items] == [[{"count": 4}], [{"count": 0}]]
 
 
-async def test_nothing_is_evaluated_unasked(connector, agent):
+async def test_expressions_are_not_evaluated_by_default(connector, agent):
     parameters = {"agentUrl": agent.url, "message": MESSAGE}
     assert texts(await connector.execute("a2a", parameters, ITEMS)) == [MESSAGE] * 2
     async with running_service() as service:

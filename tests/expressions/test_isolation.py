@@ -32,7 +32,7 @@ async def run_code(evaluator, source):
     return (await evaluator.call("code", scope(), source, False))[0]["json"]
 
 
-async def test_the_only_globals_are_the_language_and_our_own(evaluator):
+async def test_the_only_globals_are_standard_or_added_by_the_runtime(evaluator):
     source = """
         const usable = (name) => { try { return globalThis[name], true; } catch { return false; } };
         return { names: Object.getOwnPropertyNames(globalThis).filter((name) => name[0] !== "$" && usable(name)) };

@@ -1,4 +1,4 @@
-"""Code that runs away ends in an error that says so, and costs other calls nothing."""
+"""Code that passes a limit ends with a clear error, and does not delay other calls."""
 
 import asyncio
 
@@ -113,7 +113,7 @@ async def test_long_texts_are_within_the_limits(limited):
     assert found == f"{prompt}a@b.org"
 
 
-async def test_other_expressions_go_on_beside_an_endless_one_and_its_caller_can_leave(limited):
+async def test_an_endless_expression_blocks_no_other_and_can_be_canceled(limited):
     evaluator, before = limited(expression_seconds=200), workers()
     endless = asyncio.create_task(evaluator.resolve(ENDLESS, scope()))
     await until(lambda: workers() - before)

@@ -1,4 +1,4 @@
-"""The shortcut in Python gives what the engine would have given."""
+"""Plain paths in Python give the same values as the JavaScript engine."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""What is refused by name, and the rewriting of the code that is not."""
+"""Parsing JavaScript: unsupported names are refused, and rewritten code keeps its meaning."""
 
 import pytest
 from hypothesis import given
@@ -125,6 +125,6 @@ def test_any_code_without_n8ns_additions_is_passed_on_unchanged(source):
 
 
 @given(st.lists(st.tuples(st.text("a }=\n😀", min_size=1), st.text("a{.'", min_size=1))))
-def test_a_template_is_cut_where_it_was_joined(pairs):
+def test_an_expression_is_split_into_its_text_and_code(pairs):
     expression = "=" + "".join(f"{text}{{{{ {code} }}}}" for text, code in pairs)
     assert pieces_of(expression) == [piece for text, code in pairs for piece in (text, Snippet(code))]

@@ -15,7 +15,7 @@ def node(name, kind, version, parameters, **settings):
     return {"name": name, "type": kind, "typeVersion": version, "position": [0, 0], "parameters": parameters} | settings
 
 
-def ours(parameters, *, kind="a2a", name="Call", connector=CONNECTOR, credentials=None, **settings):
+def connector_node(parameters, *, kind="a2a", name="Call", connector=CONNECTOR, credentials=None, **settings):
     """`credentials` gives the name of an n8n credential by its type."""
     named = {"a2aConnectorApi": connector} | (credentials or {})
     settings["credentials"] = {key: {"name": value} for key, value in named.items()}

@@ -1,4 +1,4 @@
-"""What the workflows under test talk to, in the test's own event loop."""
+"""Fake servers for the workflows under test, in the test's own event loop."""
 
 import asyncio
 from contextlib import asynccontextmanager

@@ -9,6 +9,6 @@ from tests.workflow.comparing import in_n8n, in_order, in_our_runner
 
 @pytest.mark.n8n
 @pytest.mark.parametrize("name", CASES)
-async def test_n8n_and_our_runner_give_the_same_items(n8n, name):
+async def test_n8n_and_the_runner_give_the_same_items(n8n, name):
     async with Connector() as connector:
         assert in_order(await in_our_runner(connector, name)) == in_order(await in_n8n(n8n, name))

@@ -94,18 +94,18 @@ def test_every_example_is_checked_and_has_a_note():
 
 @pytest.mark.n8n
 @pytest.mark.parametrize("name", CHECKS)
-async def test_n8n_and_our_runner_give_the_same_items(n8n, service, name):
+async def test_n8n_and_the_runner_give_the_same_items(n8n, service, name):
     workflow = example(name, service)
     async with running_bank() as bank:
         fields = {key: value for key, value in bank.credential.items() if key != "type"}
         n8n.add_credential("Bank", "a2aConnector_a2a_a2aApi", fields)
-        theirs = await to_thread(n8n.run, workflow)
+        in_n8n = await to_thread(n8n.run, workflow)
     async with running_bank() as bank, Connector(credentials={"Bank": bank.credential}) as connector:
-        ours = await connector.run_workflow(workflow)
+        in_runner = await connector.run_workflow(workflow)
 
-    assert theirs.error is None
-    CHECKS[name](theirs.nodes)
-    assert comparable(ours["nodes"]) == comparable(theirs.nodes)
+    assert in_n8n.error is None
+    CHECKS[name](in_n8n.nodes)
+    assert comparable(in_runner["nodes"]) == comparable(in_n8n.nodes)
 
 
 @pytest.mark.n8n
@@ -119,7 +119,7 @@ async def test_the_key_of_the_http_example_differs_from_run_to_run(n8n, service)
 
 
 @pytest.mark.n8n
-async def test_the_long_task_needs_n8n_to_be_woken(n8n, service):
+async def test_the_callback_example_runs_in_n8n_and_is_refused_by_the_runner(n8n, service):
     workflow = example(LONG_TASK, service)
 
     assert [answer[:13] for answer in values(n8n.run(workflow).items, "answer")] == ["Text: 7 words"]

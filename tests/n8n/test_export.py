@@ -40,7 +40,7 @@ def test_the_manifest_lists_every_class_and_no_dependency(tmp_path):
     assert not [key for key in manifest if "dependencies" in key.lower()]
 
 
-def test_the_docs_link_is_the_nodes_own_or_the_protocols(tmp_path):
+def test_the_docs_link_defaults_to_the_protocol_site(tmp_path):
     def link(**declared):
         return node_form(load(tmp_path, description(**declared)))["description"]["documentationUrl"]
 

@@ -11,11 +11,11 @@ from tests.n8n.building import (
     RETRY,
     behind_a_webhook,
     chain,
+    connector_node,
     example,
     link,
     named,
     node,
-    ours,
     send,
     values,
     with_texts,
@@ -30,23 +30,23 @@ pytestmark = [pytest.mark.n8n, pytest.mark.usefixtures("service")]
 def test_one_failing_item_does_not_run_the_others_again(n8n, agent, on_error):
     texts = [unique("fail"), unique("hello"), unique("work 0.2")]
 
-    run = n8n.run(chain(ours(send(agent.url), onError=on_error, **RETRY)), with_texts(*texts))
+    run = n8n.run(chain(connector_node(send(agent.url), onError=on_error, **RETRY)), with_texts(*texts))
 
     assert [agent.runs(text) for text in texts] == [1, 1, 1]
     assert "The agent gave up." in str(run.error or run.items)
 
 
-def test_nor_does_it_in_a_published_workflow(n8n, agent):
+def test_a_published_workflow_does_not_run_finished_items_again(n8n, agent):
     texts = [unique("hello"), unique("fail"), unique("work 0.2")]
     batch = node("Batch", "n8n-nodes-base.code", 2, {"jsCode": f"return {with_texts(*texts)}"})
 
-    run = n8n.result(n8n.start_published(behind_a_webhook(chain(batch, ours(send(agent.url), **RETRY)))))
+    run = n8n.result(n8n.start_published(behind_a_webhook(chain(batch, connector_node(send(agent.url), **RETRY)))))
 
     assert [agent.runs(text) for text in texts] == [1, 1, 1]
     assert "The agent gave up." in run.error["message"]
 
 
-def test_nor_does_it_with_the_http_request_node(n8n, agent, service):
+def test_the_http_request_node_does_not_run_finished_items_again(n8n, agent, service):
     texts = [unique("hello"), unique("fail"), unique("work 0.2")]
     request = named(example("http-request-only", service), "Ask the agent") | RETRY
 
@@ -60,16 +60,16 @@ def test_after_a_timeout_a_retry_waits_for_the_same_task_even_with_the_time_in_a
     text = unique("work 3")
     parameters = send(agent.url, data="={{ { now: Date.now() } }}", additionalOptions={"timeout": 2000})
 
-    run = n8n.run(chain(ours(parameters, **RETRY | {"maxTries": 5})), with_texts(text))
+    run = n8n.run(chain(connector_node(parameters, **RETRY | {"maxTries": 5})), with_texts(text))
 
     assert values(run.items, "text") == ["done"]
     assert agent.runs(text) == 1
 
 
-def test_the_same_message_in_another_item_turn_of_a_loop_or_execution_is_sent(n8n, agent):
+def test_the_same_message_in_another_item_loop_iteration_or_execution_is_sent(n8n, agent):
     text = unique("hello")
     twice = node("Twice", "n8n-nodes-base.code", 2, {"jsCode": "return $runIndex ? [] : items"})
-    workflow = chain(ours(send(agent.url), **RETRY), twice)
+    workflow = chain(connector_node(send(agent.url), **RETRY), twice)
     workflow["connections"]["Twice"] = link("Call")
 
     for _ in range(2):
@@ -98,7 +98,7 @@ async def test_only_what_was_refused_is_posted_again_so_a_restarted_service_repe
 
     async with serving(forgetful_service) as url:
         n8n.add_credential("Forgetful", "a2aConnectorApi", {"baseUrl": url})
-        call = ours(send(agent.url), connector="Forgetful", **RETRY)
+        call = connector_node(send(agent.url), connector="Forgetful", **RETRY)
         run = await to_thread(n8n.run, chain(call), with_texts(*texts))
 
     assert posts == {answered: 1, refused: 2, cut: 1}

@@ -6,7 +6,7 @@ from asyncio import to_thread
 import pytest
 from aiohttp import web
 
-from tests.n8n.building import RETRY, chain, link, node, ours
+from tests.n8n.building import RETRY, chain, connector_node, link, node
 from tests.n8n.stand_ins import serving
 from tests.support.agents import unique
 
@@ -25,9 +25,9 @@ class Model:
         chat = await request.json()
         self.told = [one["content"] for one in chat["messages"] if one["role"] == "tool"]
         message = {"role": "assistant", "content": "Finished"}
-        if (turn := len(self.told)) < len(self.texts):
-            call = {"name": chat["tools"][0]["function"]["name"], "arguments": json.dumps({"text": self.texts[turn]})}
-            message |= {"content": None, "tool_calls": [{"id": f"call-{turn}", "type": "function", "function": call}]}
+        if (index := len(self.told)) < len(self.texts):
+            call = {"name": chat["tools"][0]["function"]["name"], "arguments": json.dumps({"text": self.texts[index]})}
+            message |= {"content": None, "tool_calls": [{"id": f"call-{index}", "type": "function", "function": call}]}
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
         return web.json_response({"choices": [{"index": 0, "message": message}], "usage": usage})
 
@@ -40,7 +40,7 @@ async def told_by_tool(n8n, agent, version, texts):
         credentials = {"openAiApi": {"name": "Model"}}
         workflow["nodes"] += [
             node("Model", "@n8n/n8n-nodes-langchain.lmChatOpenAi", 1, {"model": "script"}, credentials=credentials),
-            ours({"agentUrl": agent.url, "message": "={{ $fromAI('text') }}"}, kind="a2aTool", **RETRY),
+            connector_node({"agentUrl": agent.url, "message": "={{ $fromAI('text') }}"}, kind="a2aTool", **RETRY),
         ]
         workflow["connections"] |= {"Model": link("AI", "ai_languageModel"), "Call": link("AI", "ai_tool")}
         run = await to_thread(n8n.run, workflow)

@@ -49,7 +49,7 @@ def test_a_url_and_a_message_get_the_documented_defaults(a2a):
     }
 
 
-def test_a_form_of_text_is_read_as_meant(a2a):
+def test_text_values_are_converted_to_their_types(a2a):
     resolved = a2a.resolve(
         {
             "resource": "Agent",
@@ -107,7 +107,7 @@ def test_all_problems_are_reported_at_once_where_they_were_given(a2a):
     }
 
 
-def test_a_flood_of_unknown_names_gives_a_short_error(a2a):
+def test_many_unknown_names_give_a_short_error(a2a):
     assert len(problems(a2a, {f"name{index}": 1 for index in range(100_000)})) == 50
 
 
@@ -168,7 +168,7 @@ def test_an_unknown_operation_lists_the_known_ones(a2a, values, path, words):
     assert words in problems(a2a, values)[path]
 
 
-def test_which_operations_list():
+def test_which_operations_return_a_list():
     listing = {(name, str(one)) for name in BUILTIN for one in load_builtin(name).operations.values() if one.lists}
     assert listing == {
         ("a2a", "task.getMany"),

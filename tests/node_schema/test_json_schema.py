@@ -94,7 +94,7 @@ def test_the_flat_body_takes_the_credentials_of_its_operation(a2a):
 
 @settings(max_examples=300)
 @given(st.data())
-def test_any_json_is_resolved_to_a_fixed_point_or_refused(data):
+def test_any_json_is_refused_or_resolves_to_a_value_that_resolves_to_itself(data):
     name, resource, operation = data.draw(st.sampled_from(OPERATIONS))
     schema = load_builtin(name)
     selected = schema.operation(resource, operation)

@@ -1,4 +1,4 @@
-"""A user's description is refused at load, with its file and path, if any of it could not be honoured."""
+"""An invalid or unsupported description is refused at load, with its file and path."""
 
 import json
 
@@ -55,7 +55,7 @@ def with_operations(*options, default="a"):
         (description(prop("id", "number", "5")), "properties[1].default", "must be written as 5"),
         (description(prop("id", default="={{$now}}")), "properties[1].default", "expression"),
         (description(prop("id", "json", "{")), "properties[1].default", "not valid JSON"),
-        (description(prop("credential")), "properties[1].name", "is kept"),
+        (description(prop("credential")), "properties[1].name", "is reserved"),
         (description(prop("mode"), prop("id", show={"mod": [1]})), "properties[2].displayOptions.show.mod", "mode?"),
         (
             description(prop("a"), prop("b", hide={"a": [{"_cnd": {"near": 1}}]})),
@@ -115,7 +115,7 @@ def with_operations(*options, default="a"):
         ),
         (description(credentials=[{"name": "nowhere"}]), "credentials[0].name", "declared in credentialTypes"),
         (with_type(name="bearer"), "credentialTypes[0].name", "already called"),
-        (with_type(properties=[prop("type")]), "credentialTypes[0].properties", "are kept"),
+        (with_type(properties=[prop("type")]), "credentialTypes[0].properties", "are reserved"),
         (
             with_type(authenticate={"type": "generic", "properties": {"qs": {"k": "={{$credentials.kee}}"}}}),
             "credentialTypes[0].authenticate.properties.qs.k",
@@ -123,7 +123,7 @@ def with_operations(*options, default="a"):
         ),
     ],
 )
-def test_what_cannot_be_honoured_is_refused(tmp_path, declared, path, words):
+def test_an_unsupported_or_invalid_description_is_refused(tmp_path, declared, path, words):
     with pytest.raises(DescriptionError) as raised:
         load(tmp_path, declared)
     assert words in dict(raised.value.problems)[path]

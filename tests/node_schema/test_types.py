@@ -1,4 +1,4 @@
-"""Each property type: what it reads as meant, and what it refuses."""
+"""The values that each property type converts, and those that it refuses."""
 
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -107,7 +107,7 @@ def schema(tmp_path_factory):
         ("groups", {"a": {}}, {"a": {"x": 1}}),
     ],
 )
-def test_a_value_is_read_as_meant(schema, name, given, meant):
+def test_a_value_is_converted_to_its_type(schema, name, given, meant):
     assert repr(schema.resolve({name: given})[name]) == repr(meant)
 
 

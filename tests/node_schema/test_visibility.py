@@ -47,7 +47,7 @@ def test_a_rule_shows_and_hides(node, rules, showing, hiding):
     assert "target" not in schema.resolve({**hiding, "target": "saved earlier"}, saved=True)
 
 
-def test_version_and_tool_are_settled_at_load(node):
+def test_rules_on_version_and_tool_are_applied_at_load(node):
     schema = node(
         prop("old", show={"@version": [1]}),
         prop("new", **compared("@version", gte=2)),
@@ -64,7 +64,7 @@ def test_a_hidden_value_is_an_error_in_a_direct_call(node):
     assert "target" not in schema.resolve({"target": ""})
 
 
-def test_a_hidden_property_is_not_required_and_steers_nothing(node):
+def test_a_hidden_property_is_not_required_and_controls_no_other(node):
     schema = node(
         prop("last", show={"inner": ["on"]}),
         prop("inner", default="on", required=True, show={"mode": ["b"]}),

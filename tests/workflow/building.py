@@ -1,4 +1,4 @@
-"""Workflow JSON in few words."""
+"""Helpers that build workflow JSON."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-"""A case's outcome in our runner and in real n8n, in a form in which the two are meant to be equal."""
+"""Normalizes a case's result from the runner and from real n8n, so that the two can be compared."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What is refused before anything runs, and the shapes of file that are not."""
+"""The checks before a run: what is refused, and which variants of a workflow file are accepted."""
 
 import copy
 import json
@@ -59,7 +59,7 @@ async def test_all_that_is_unsupported_is_named_at_once_and_nothing_is_sent(fail
         assert name in error.message
 
 
-async def test_a_wrong_value_further_on_is_found_before_the_first_message(failure, agent):
+async def test_a_wrong_value_in_a_later_node_is_found_before_the_first_message(failure, agent):
     later = ask(agent, "Later", agentUrl="", additionalOptions={"timeout": "soon", "role": "={{ $json.role }}"})
     error = await failure(in_a_row(ask(agent, message="hi"), later, core("splitOut")))
 
@@ -81,7 +81,7 @@ async def test_a_wrong_value_further_on_is_found_before_the_first_message(failur
         (core("webhook", "Later", options={"onlyRunIf": "={{ $json.body.go }}"}), "onlyRunIf: is not supported"),
     ],
 )
-async def test_a_slip_in_a_later_script_is_found_before_the_first_message(failure, agent, later, words):
+async def test_a_mistake_in_a_later_script_is_found_before_the_first_message(failure, agent, later, words):
     error = await failure(in_a_row(ask(agent, message="hi"), later))
     assert (error.message.startswith("Later."), words in error.message, agent.seen) == (True, True, []), error
 
@@ -96,7 +96,7 @@ async def test_a_slip_in_a_later_script_is_found_before_the_first_message(failur
         "$('Sta' + 'rt').first()",
     ],
 )
-async def test_a_name_that_need_not_be_looked_up_is_not_refused(connector, source):
+async def test_an_unknown_node_name_that_may_be_skipped_is_not_refused(connector, source):
     flow = workflow([code("Code", f"{source}\nreturn {{a: 1}}"), code("Loose", "return $('Gone'")], "Start > Code")
     assert values((await connector.run_workflow(flow))["items"]) == [{"a": 1}]
 
@@ -109,7 +109,7 @@ async def test_a_name_that_need_not_be_looked_up_is_not_refused(connector, sourc
         core("webhook", "Start", 2.1, path="a", requireExecuteAccess=False, options={"rawBody": False}),
     ],
 )
-async def test_a_trigger_passes_its_items_whatever_it_says_of_being_called(connector, trigger):
+async def test_a_trigger_ignores_its_listening_and_scheduling_parameters(connector, trigger):
     result = await connector.run_workflow(workflow([trigger], binaryMode="separate"), [{"a": 1}])
     assert values(result["items"]) == [{"a": 1}]
 
@@ -138,7 +138,7 @@ async def test_a_disabled_node_may_be_of_any_type(connector):
     ],
     ids=["list", "bare", "pinned", "no places", "note", "null output", "deleted source", "copied nodes", "quoted"],
 )
-async def test_files_as_people_have_them(connector, change):
+async def test_common_variants_of_a_workflow_file_run(connector, change):
     assert values((await connector.run_workflow(change(in_a_row(HELLO))))["items"]) == [{"text": "hello"}]
 
 
@@ -169,7 +169,7 @@ async def test_the_run_starts_where_n8n_would(connector):
         ]
 
 
-async def test_triggers_without_items_give_their_usual_shape(connector):
+async def test_a_trigger_without_items_gives_its_default_item(connector):
     async def first(trigger, items=None, **more):
         return values((await connector.run_workflow(workflow([trigger], **more), items))["items"])[0]
 
@@ -197,7 +197,7 @@ ODD_VALUES = [None, True, -1, 1.5, 10**30, "", "x", "={{ $json }}", "={{ $json.n
 
 @settings(max_examples=300, suppress_health_check=list(HealthCheck))
 @given(st.sampled_from(WITHOUT_WAITING), st.randoms(use_true_random=False))
-async def test_a_damaged_workflow_runs_or_gives_our_error(connector, name, random):
+async def test_a_damaged_workflow_runs_or_raises_a_connector_error(connector, name, random):
     document, rows = json.loads(json.dumps(CASES[name]))
     for owner, key in random.sample(list(places(document)), 2):
         owner[key] = copy.deepcopy(random.choice(ODD_VALUES))

@@ -48,7 +48,7 @@ async def test_a_hidden_expression_is_not_evaluated(connector, agent):
     assert sent(agent) == ["one"]
 
 
-async def test_retry_on_fail_repeats_only_what_was_turned_away(connector, agent):
+async def test_retry_on_fail_repeats_only_what_was_not_accepted(connector, agent):
     echoing(agent, two=[Http(503), Http(429)])
     result = await connector.run_workflow(in_a_row(ask(agent, settings=RETRY)), TEXTS)
     assert [value["text"] for value in values(result["items"])] == ["ONE", "TWO", "THREE"]

@@ -18,11 +18,11 @@ async def test_the_items_are_those_that_n8n_gave(connector, name):
 
 
 @pytest.mark.parametrize("inputs", INPUTS)
-async def test_in_the_older_order_too_a_branch_without_items_does_not_run(connector, inputs):
+async def test_in_order_v0_a_branch_without_items_does_not_run(connector, inputs):
     """n8n would run it with one empty item, and so send a message that the If has ruled out."""
     assert values((await connector.run_workflow(by_way_of_others("v0"), INPUTS[inputs]))["items"]) == INPUTS[inputs]
 
 
-async def test_in_the_older_order_a_merge_is_not_left_without_a_branch_that_n8n_would_pull_in(failure):
+async def test_in_order_v0_a_merge_input_that_the_trigger_does_not_reach_is_refused(failure):
     error = await failure(workflow([core("noOp"), core("merge")], "Start > merge", "noOp > 1:merge", order="v0"))
     assert (error.code, "merge: is fed by 'noOp'" in error.message) == ("unsupported", True)

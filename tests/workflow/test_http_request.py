@@ -76,7 +76,7 @@ async def test_retry_on_fail_leaves_the_other_items_alone(connector, site):
 
 
 @pytest.mark.parametrize(("method", "retryable"), [("GET", True), ("POST", False)])
-async def test_silence_ends_at_the_timeout(failure, site, method, retryable):
+async def test_a_server_that_sends_nothing_times_out(failure, site, method, retryable):
     error = await failure(request(f"{site.url}/silent", method=method, options={"timeout": 50}))
     assert (error.code, error.retryable) == ("timeout", retryable)
 

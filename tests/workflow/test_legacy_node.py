@@ -1,4 +1,4 @@
-"""Workflows saved with the older node, `n8n-nodes-a2a`."""
+"""Workflows saved with the legacy node, `n8n-nodes-a2a`."""
 
 import json
 from asyncio import to_thread
@@ -14,12 +14,12 @@ from tests.workflow.building import CONTINUE, core, in_a_row, values
 CREDENTIALS = {"credentials": {"a2aApi": {"id": "1", "name": "A2A API"}}}
 
 
-def older(name, kind="n8n-nodes-a2a", settings=None, **parameters):
+def legacy_node(name, kind="n8n-nodes-a2a", settings=None, **parameters):
     return node(name, kind, 1, parameters, **CREDENTIALS | (settings or {}))
 
 
 def call(name, url, **parameters):
-    return older(name, resource="agent", agentUrl=url, **parameters)
+    return legacy_node(name, resource="agent", agentUrl=url, **parameters)
 
 
 @pytest.mark.parametrize(("sdk", "completed"), [("python-0.1", "completed"), ("python-1.0", "TASK_STATE_COMPLETED")])
@@ -69,14 +69,16 @@ PAY = {"amount": 10.5, "fromAccountId": "acc-1", "toAccountId": "acc-2"}
 
 
 async def test_a_transfer_is_the_default(connector):
-    flow = in_a_row(older("Pay", **PAY), older("Look", operation="get", transferId="={{ $json.transfer_id }}"))
+    flow = in_a_row(
+        legacy_node("Pay", **PAY), legacy_node("Look", operation="get", transferId="={{ $json.transfer_id }}")
+    )
     async with running_bank() as bank:
         result = await connector.run_workflow(flow, credentials={"A2A API": bank.credential})
     assert (values(result["items"])[0]["currency"], bank.balances["acc-2"]) == ("USD", 10.5)
 
 
 async def test_retry_on_fail_does_not_repeat_a_transfer_whose_reply_was_lost(connector):
-    flow = in_a_row(older("Pay", settings=CONTINUE | {"retryOnFail": True, "waitBetweenTries": 1}, **PAY))
+    flow = in_a_row(legacy_node("Pay", settings=CONTINUE | {"retryOnFail": True, "waitBetweenTries": 1}, **PAY))
     async with running_bank() as bank:
         bank.faults = ["lose"]
         result = await connector.run_workflow(flow, credentials={"A2A API": bank.credential})
@@ -85,4 +87,4 @@ async def test_retry_on_fail_does_not_repeat_a_transfer_whose_reply_was_lost(con
 
 async def test_a_transfer_needs_an_explicit_base_url(failure):
     given = {"A2A API": {"apiKey": "bank-key", "apiSecret": "bank-secret"}}
-    assert "baseUrl: is required" in (await failure(in_a_row(older("Pay", **PAY)), credentials=given)).message
+    assert "baseUrl: is required" in (await failure(in_a_row(legacy_node("Pay", **PAY)), credentials=given)).message

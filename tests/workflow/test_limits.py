@@ -49,7 +49,7 @@ async def test_a_limit_ends_the_run(small, flow, count, words):
     assert raised.value.code == "too_large"
 
 
-async def test_a_loop_over_the_most_items_ends_well_and_gives_what_came_back(small):
+async def test_a_loop_over_the_maximum_number_of_items_finishes(small):
     flow = workflow([core("splitInBatches", "Loop"), core("noOp")], "Start > Loop:1 > noOp > Loop")
     rows = [{"n": number} for number in range(50)]
     assert values((await run_workflow(small, flow, rows))["items"]) == rows
@@ -68,12 +68,12 @@ async def test_other_runs_finish_while_broken_code_is_parsed(connector, failure)
     assert "Broken.jsCode: could not be parsed within" in (await broken).message
 
 
-async def test_the_workflows_own_timeout_holds(failure):
+async def test_the_execution_timeout_ends_the_run(failure):
     error = await failure(in_a_row(core("wait", amount=1, unit="hours"), executionTimeout=0.05))
     assert (error.code, error.retryable) == ("timeout", True)
 
 
-async def test_stop_and_error_has_the_workflows_own_words(failure):
+async def test_stop_and_error_reports_the_workflows_message(failure):
     error = await failure(
         in_a_row(core("stopAndError", errorType="errorObject", errorObject='{"message": "No", "n": 1}'))
     )

@@ -82,7 +82,7 @@ CASES = {
         ),
         PEOPLE,
     ),
-    "older sets": (
+    "set versions 1 and 2": (
         side_by_side(
             *(core("set", f"Fields {version}", version, fields=FIELDS) for version in (3, 3.1, 3.2)),
             *(core("set", f"Missing {one}", one, CONTINUE, fields=MISSING, include="none") for one in (3, 3.1, 3.2)),

@@ -51,7 +51,7 @@ CASES = {
         ),
         ROWS,
     ),
-    "slips that may pass": (
+    "mistakes that n8n allows": (
         side_by_side(
             field("Wrong type", "object", "={{ Number($json.text).parseJson() }}"),
             field("Wrong name", "string", "={{ $('Strat').item.json.text }}"),

@@ -95,7 +95,7 @@ CASES = {
     "disabled": (merging(core("merge", settings={"disabled": True})), ROWS),
     "clashes": (merging(*CLASHES), [*ROWS[:2], *ROWS[3:], ROWS[2]]),
     **{
-        f"older order, {inputs}": (merging(CURRENT[0], SECOND[5], FIRST[0], order="v0"), rows)
+        f"order v0, {inputs}": (merging(CURRENT[0], SECOND[5], FIRST[0], order="v0"), rows)
         for inputs, rows in INPUTS.items()
     },
     **{f"a branch not taken, {inputs}": (by_way_of_others("v1"), rows) for inputs, rows in INPUTS.items()},

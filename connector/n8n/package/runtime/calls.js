@@ -1,4 +1,4 @@
-// One item's call. It lasts through n8n's Retry On Fail, which runs the whole node again.
+// The call for one item. It is kept across n8n's Retry On Fail, which runs the whole node again.
 "use strict";
 
 const { createHash, randomUUID } = require("node:crypto");
@@ -9,7 +9,7 @@ const { post } = require("./service");
 const THIS_PROCESS = randomUUID();
 const calls = new WeakMap();
 
-/** Every try of a node gets the same item objects. A tool's calls can share a run index, which is no key for them. */
+/** Every try of a node gets the same item objects. A tool's calls can share a run index, so they get random keys. */
 function callFor(n8n, form, item, index) {
   if (!calls.has(item)) calls.set(item, new Call(form, index, isTool(n8n, form) ? randomUUID() : keyOf(n8n, index)));
   return calls.get(item);
@@ -30,11 +30,11 @@ class Call {
     Object.assign(this, { form, index, key });
   }
 
-  /** Gives `{items, error}`. What is settled is not posted again, since a restarted service has forgotten its keys. */
+  /** Returns `{items, error}`. A final outcome is not posted again, since a restarted service has forgotten its keys. */
   async run(n8n) {
-    if (this.settled) return this.settled;
+    if (this.finalOutcome) return this.finalOutcome;
     const outcome = await this.attempt(n8n).catch((error) => ({ items: [], error }));
-    if (!outcome.error || (outcome.error instanceof Failure && !outcome.error.worthRepeating)) this.settled = outcome;
+    if (!outcome.error || (outcome.error instanceof Failure && !outcome.error.worthRepeating)) this.finalOutcome = outcome;
     return outcome;
   }
 
@@ -65,7 +65,7 @@ class Call {
     return { parameters, credential: { type, ...Object.fromEntries(fields) } };
   }
 
-  /** n8n keeps files on disk, and the item holds only their place. */
+  /** n8n keeps files on disk, and the item holds only a reference. */
   async binaries(n8n) {
     const binaries = {};
     for (const [name, { mimeType, fileName }] of Object.entries(n8n.getInputData()[this.index].binary ?? {})) {
