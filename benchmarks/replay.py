@@ -100,7 +100,7 @@ async def stream(text, request_id, writer):
 
 async def answer(call, writer):
     last = call["params"]["message"]["parts"][-1]
-    text = receipt(pybase64.b64decode(last["raw"])) if "raw" in last else last["text"]
+    text = receipt(pybase64.b64decode(last["raw"])) if "raw" in last else last.get("text", "data")
     if call["method"] == "SendStreamingMessage":
         await stream(text, call["id"], writer)
     else:

@@ -57,6 +57,7 @@ class Middleware:
         except Exception as exception:
             error = exception if isinstance(exception, ConnectorError) else _unexpected(request, exception, record)
         record.outcome = error.code
+        error.__traceback__ = None  # its frames hold the request's body, in a cycle that is collected only rarely
         return await fail(request, error)
 
     def _track(self, request: web.Request, record: RequestRecord) -> None:
