@@ -1,9 +1,8 @@
 """The client for one call to an agent."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
 
 from connector.a2a.discovery.cache import AgentCache, AgentInfo
 from connector.a2a.discovery.probe import Prober, most_useful
@@ -11,19 +10,13 @@ from connector.a2a.discovery.target import Target
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Exchange, event_in
 from connector.a2a.model import Json, StatusUpdate, Task
-from connector.a2a.wire import errors
-from connector.a2a.wire.errors import invalid_reply, rpc_code_of
+from connector.a2a.wire.errors import WRONG_VERSION, AgentError, invalid_reply, refuses_endpoint, rpc_code_of
 from connector.a2a.wire.reading import read_task
 from connector.a2a.wire.versions import GUESSING_ORDER, OLDEST, same_requests
 from connector.a2a.wire.writing import Dialect, Request
 from connector.errors import ConnectorError
 from connector.net.auth.access import Access
-from connector.net.faults import Fault, is_connect_failure
-
-T = TypeVar("T")
-Action = Callable[[Endpoint], Awaitable[T]]
-
-_WRONG_VERSION = (errors.METHOD_NOT_FOUND, errors.VERSION_NOT_SUPPORTED)
+from connector.net.faults import Fault
 
 
 class Agent:
@@ -63,7 +56,37 @@ class Agent:
         return self.endpoint.dialect
 
     async def ask(self, build: Callable[[Dialect], Request]) -> Json:
-        return await self.reach(lambda endpoint: self.exchange.ask(endpoint, build(endpoint.dialect)))
+        """Makes a request that is safe to repeat: here, or at another endpoint if this one refuses it."""
+        if not self.connected:
+            await self.connect()
+        fallback = None
+        while True:
+            try:
+                response = await self._ask_signed_in(build(self.dialect))
+            except ConnectorError as error:
+                if self.endpoint_fixed or not refuses_endpoint(error):
+                    raise
+                fallback = fallback or Fallback(self, tries_every_version=False)
+                if not await fallback.move_on(error):
+                    raise fallback.error from None
+            else:
+                if fallback:
+                    self.keep_endpoint()
+                return response
+
+    async def _ask_signed_in(self, request: Request) -> Json:
+        """The network layer renews a token after HTTP 401. This does so after a sign-in error inside a 200."""
+        try:
+            return await self.exchange.ask(self.endpoint, request)
+        except AgentError as error:
+            if error.code != "remote_auth" or error.status in (401, 403) or not self.exchange.access.renew():
+                raise
+        return await self.exchange.ask(self.endpoint, request)
+
+    def keep_endpoint(self) -> None:
+        """Makes the endpoint that a fallback has found the first choice of later calls."""
+        self.info.endpoint = self.endpoint
+        self.fallbacks += 1
 
     async def fetch(
         self, task_id: str, history_length: int | None = None, context_id: str | None = None
@@ -81,78 +104,7 @@ class Agent:
             return read_task(result)
         raise invalid_reply("something that is not a task", result)
 
-    async def reach(self, action: Action[T], *, is_send: bool = False) -> T:
-        """Runs the action on the endpoint; and on others, for as long as each proves that it accepted nothing."""
-        if not self.connected:
-            await self.connect()
-        try:
-            return await action(self.endpoint)
-        except ConnectorError as error:
-            if self.endpoint_fixed or not _wrong_endpoint(error):
-                raise
-            return await self._fall_back(action, error, is_send)
-
-    async def _fall_back(self, action: Action[T], first: ConnectorError, is_send: bool) -> T:
-        original, refusals = self.endpoint, [first]
-        tried = {original}
-        async with aclosing(self._alternatives(refusals, is_send)) as endpoints:
-            async for endpoint in endpoints:
-                if endpoint in tried:
-                    continue
-                tried.add(endpoint)
-                self.endpoint = endpoint
-                try:
-                    result = await action(endpoint)
-                except ConnectorError as error:
-                    if not _wrong_endpoint(error):
-                        raise
-                    refusals.append(error)
-                else:
-                    self.info.endpoint = endpoint
-                    self.fallbacks += 1
-                    return result
-        self.endpoint = original
-        raise most_useful(refusals)
-
-    async def _alternatives(self, refusals: list[ConnectorError], is_send: bool) -> AsyncGenerator[Endpoint, None]:
-        """Other versions at the same URL; then, if the URL itself failed, other URLs; then a fresh card's."""
-        prober, first = Prober(self.exchange), refusals[0]
-        async for endpoint in self._other_versions(prober, first, is_send):
-            yield endpoint
-        if rpc_code_of(first) is not None:
-            return
-        for candidate in self.info.candidates:
-            try:
-                found = await prober.endpoint_at(candidate)
-            except ConnectorError as error:
-                refusals.append(error)
-                continue
-            if found:
-                yield found
-                async for endpoint in self._other_versions(prober, refusals[-1], is_send):
-                    yield endpoint
-        if await self._look_up_again():
-            yield self.info.endpoint
-
-    async def _other_versions(
-        self, prober: Prober, refusal: ConnectorError, is_send: bool
-    ) -> AsyncGenerator[Endpoint, None]:
-        endpoint, code = self.endpoint, rpc_code_of(refusal)
-        wrong_path = endpoint.binding == "rest" and isinstance(refusal, Fault) and refusal.status == 404
-        if self.target.version or (code is None and not wrong_path):
-            return
-        shown = None
-        with suppress(ConnectorError):
-            shown = (await prober.probe(endpoint.url, endpoint.binding, endpoint.tenant)).version
-        versions = [shown] if shown else []
-        # Where a probe cannot tell, each version's send is tried: all but one are refused as unknown methods.
-        if is_send and endpoint.binding == "jsonrpc" and (code in _WRONG_VERSION or shown in (None, OLDEST)):
-            versions += GUESSING_ORDER
-        for version in versions:
-            if not same_requests(endpoint.version, version):
-                yield replace(endpoint, version=version)
-
-    async def _look_up_again(self) -> bool:
+    async def look_up_again(self) -> bool:
         """The agent may have moved since its card was cached."""
         if not self._from_cache:
             return False
@@ -165,11 +117,64 @@ class Agent:
         return True
 
 
-def _wrong_endpoint(error: ConnectorError) -> bool:
-    """Whether the request was not accepted, in a way that suggests the wrong version or the wrong URL."""
-    if isinstance(error, Fault) and error.accepted:
+class Fallback:
+    """Moves an agent's client on to the next endpoint after each refusal. It sends nothing but probes."""
+
+    def __init__(self, agent: Agent, *, tries_every_version: bool) -> None:
+        self._agent, self._tries_every_version = agent, tries_every_version
+        self._original, self._prober = agent.endpoint, Prober(agent.exchange)
+        self._tried = {agent.endpoint}
+        self._refusals: list[ConnectorError] = []
+        self._endpoints = self._alternatives()
+
+    @property
+    def error(self) -> ConnectorError:
+        return most_useful(self._refusals)
+
+    async def move_on(self, refusal: ConnectorError) -> bool:
+        """Returns False, with the client back at its first endpoint, when no other is left."""
+        self._refusals.append(refusal)
+        async for endpoint in self._endpoints:
+            if endpoint not in self._tried:
+                self._tried.add(endpoint)
+                self._agent.endpoint = endpoint
+                return True
+        self._agent.endpoint = self._original
         return False
-    if (code := rpc_code_of(error)) is not None:
-        return code in (*_WRONG_VERSION, errors.INVALID_REQUEST) and error.code != "remote_auth"
-    no_such_path = isinstance(error, Fault) and error.status in (404, 405)
-    return no_such_path or is_connect_failure(error) or error.code == "forbidden_target"
+
+    async def _alternatives(self) -> AsyncIterator[Endpoint]:
+        """Other versions at the same URL; then, if the URL itself failed, other URLs; then a fresh card's."""
+        async for endpoint in self._other_versions():
+            yield endpoint
+        if rpc_code_of(self._refusals[0]) is not None:
+            return
+        for candidate in self._agent.info.candidates:
+            try:
+                found = await self._prober.endpoint_at(candidate)
+            except ConnectorError as error:
+                self._refusals.append(error)
+                continue
+            if found:
+                yield found
+                async for endpoint in self._other_versions():
+                    yield endpoint
+        if await self._agent.look_up_again():
+            yield self._agent.info.endpoint
+
+    async def _other_versions(self) -> AsyncIterator[Endpoint]:
+        endpoint, refusal = self._agent.endpoint, self._refusals[-1]
+        code = rpc_code_of(refusal)
+        wrong_path = endpoint.binding == "rest" and isinstance(refusal, Fault) and refusal.status == 404
+        if self._agent.target.version or (code is None and not wrong_path):
+            return
+        probed = None
+        with suppress(ConnectorError):
+            probed = (await self._prober.probe(endpoint.url, endpoint.binding, endpoint.tenant)).version
+        versions = [probed] if probed else []
+        # Where a probe cannot tell, each version's send is tried: all but one are refused as unknown methods.
+        unsure = code in WRONG_VERSION or probed in (None, OLDEST)
+        if self._tries_every_version and endpoint.binding == "jsonrpc" and unsure:
+            versions += GUESSING_ORDER
+        for version in versions:
+            if not same_requests(endpoint.version, version):
+                yield replace(endpoint, version=version)

@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import orjson
+from yarl import URL
 
 from connector.errors import Code, ConnectorError, cause_of
 
@@ -17,7 +18,13 @@ _PROXY_LOST_IT = re.compile(rb"connection termination|reset reason: (remote rese
 
 
 class Fault(ConnectorError):
-    """A failed request. `accepted`: the remote side may have acted on it. `transient`: another try may succeed."""
+    """A failed request. `transient`: another try may succeed.
+
+    `accepted` is false when the failure claims that nothing was done. `sending.policy` decides if that is proof.
+    """
+
+    location: URL | None = None
+    """Where a redirect asks for the request to be sent again."""
 
     def __init__(
         self,
@@ -31,6 +38,8 @@ class Fault(ConnectorError):
         retry_after: float | None = None,
         details: Any = None,
     ) -> None:
+        if retry_after is not None:
+            details = (details or {}) | {"retryAfter": retry_after}
         super().__init__(code, cause, hint, details=details)
         self.accepted, self.transient, self.status, self.retry_after = accepted, transient, status, retry_after
 
@@ -72,11 +81,11 @@ def status_fault(target: str, status: int, headers: Mapping[str, str], body: byt
     words = remote_words(body)
     cause = f"{target} answered HTTP {status}" + (f": {words}" if words else "")
     known: dict[str, Any] = {"status": status, "details": {"status": status}}
+    known["retry_after"] = _retry_after(headers.get("Retry-After", ""))
     if status in (401, 403, 407):
         return Fault("remote_auth", cause, "Check the credential, and that it is meant for this server.", **known)
     if status == 429 or (status == 503 and not _PROXY_LOST_IT.search(body)):
-        wait = _retry_after(headers.get("Retry-After", ""))
-        return Fault("unreachable", cause, "It is busy: try again later.", transient=True, retry_after=wait, **known)
+        return Fault("unreachable", cause, "It is busy: try again later.", transient=True, **known)
     if status >= 500 and status != 501:
         code: Code = "unreachable" if status in (502, 503, 504) else "remote_error"
         return Fault(code, cause, "Check the server's log.", accepted=True, transient=True, **known)

@@ -14,7 +14,7 @@ from aiohttp.payload import Payload
 from yarl import URL
 
 from connector import memory
-from connector.errors import ConnectorError, cause_of, out_of_files
+from connector.errors import ConnectorError, cause_of, copy_error, out_of_files
 from connector.limits import Limits
 from connector.net import faults, proxies, resolver
 from connector.net.auth.access import Access
@@ -126,17 +126,25 @@ class Network:
         headers: Mapping[str, str] | None = None,
         body: Body = None,
         redirects: int = MAX_REDIRECTS,
+        once: bool = False,
     ) -> Reply:
-        """Gives the reply whatever its status. `headers` follow redirects anywhere, so secrets belong in `access`."""
+        """Gives the reply whatever its status. `headers` follow redirects anywhere, so secrets belong in `access`.
+
+        With `once` the body is never sent again: a 401 is returned, and a redirect raises a Fault with `location`.
+        """
         access = access or Access([url])
-        send = self._authorized if access.confidential else self._send
-        reply = await send(method, url, access, headers or {}, body)
+        if access.confidential:
+            reply = await self._authorized(method, url, access, headers or {}, body, once)
+        else:
+            reply = await self._send(method, url, access, headers or {}, body)
         if reply.status not in _REDIRECTS or not redirects:
             return reply
         target = http_url(reply.headers.get("Location", ""), url) if "Location" in reply.headers else None
         if target is None:
             return reply
         reply.close()
+        if once and _is_refusal(reply, target):
+            raise copy_error(faults.status_fault(display_url(url), reply.status, {}, b""), location=target)
         if method in ("GET", "HEAD") or _is_refusal(reply, target):
             return await self.request(method, target, access, headers=headers, body=body, redirects=redirects - 1)
         return await self._see_other(target, access, headers, redirects - 1)
@@ -160,11 +168,15 @@ class Network:
         reply.room = min(reply.room, _TOKEN_REPLY_BYTES)
         return WholeReply(reply.status, reply.headers, await reply.read())
 
-    async def _authorized(self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body) -> Reply:
+    async def _authorized(
+        self, method: str, url: URL, access: Access, headers: Mapping[str, str], body: Body, once: bool
+    ) -> Reply:
         access.check_allowed(url)
         request = await access.apply(method, url, headers, body, self.fetch)
         reply = await self._send(method, request.url, access, request.headers, body)
-        if _needs_new_token(reply) and access.renew(request):
+        if once and _needs_new_token(reply):
+            reply.status = 401  # the sender renews on this status, which AWS spells 403
+        elif _needs_new_token(reply) and access.renew(request):
             reply.close()
             request = await access.apply(method, url, headers, body, self.fetch)
             reply = await self._send(method, request.url, access, request.headers, body)

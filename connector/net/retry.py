@@ -1,12 +1,11 @@
-"""Retries. A read is repeated on any transient fault; a write only when it was not accepted."""
+"""Repeats a request after a pause, within the call's `maxRetries` and `timeout`."""
 
 import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
-from connector.errors import ConnectorError
-from connector.net.faults import Fault, outcome_unknown
+from connector.net.faults import Fault
 
 T = TypeVar("T")
 
@@ -27,25 +26,9 @@ class Retry:
     def read(self, action: Callable[[], Awaitable[T]]) -> Awaitable[T]:
         return self.repeat(action, lambda fault: fault.transient)
 
-    async def write(self, action: Callable[[], Awaitable[T]]) -> T:
-        """Raises `outcome_unknown` when the request may have arrived and no answer came back."""
-        unsafe = self._options.get("retryUnsafe", False)
-        try:
-            return await self.repeat(lambda: self._marked(action), lambda f: f.transient and (unsafe or not f.accepted))
-        except Fault as fault:
-            if fault.transient and self.sent:
-                raise outcome_unknown(fault) from None
-            raise
-
-    async def _marked(self, action: Callable[[], Awaitable[T]]) -> T:
-        """Counts the write as sent from before it leaves, until a refusal proves otherwise."""
-        sent_before, self.sent = self.sent, True
-        try:
-            return await action()
-        except ConnectorError as error:
-            if error.code == "forbidden_target" or (isinstance(error, Fault) and not error.accepted):
-                self.sent = sent_before
-            raise
+    @property
+    def unsafe(self) -> bool:
+        return bool(self._options.get("retryUnsafe"))
 
     async def repeat(self, action: Callable[[], Awaitable[T]], repeats: Callable[[Fault], bool]) -> T:
         """Runs the action, and again after each fault that `repeats` allows, within `maxRetries` and `timeout`."""

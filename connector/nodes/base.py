@@ -96,7 +96,7 @@ class Call(ABC):
 
     @property
     def sent(self) -> bool:
-        """Whether something that must not be repeated may have been accepted. `retry.write` keeps this true."""
+        """Whether something that must not be repeated may have been accepted. `Sender` keeps this true."""
         return self.retry.sent
 
     async def prepare(self) -> None:  # noqa: B027

@@ -14,6 +14,7 @@ agent does, and words after the arguments are ignored:
     work SECONDS     works that long, then answers "done"
     hang             works until it is cancelled
     fail             fails with "The agent gave up."
+    raise NAME       raises the SDK's error class NAME before its first event (Python 0.3 and 1.0 only)
     message          sends the parts back in a bare message (on 0.1, in the last status)
     file             answers with bytes.bin, which holds the bytes 0 to 255
     inspect          answers with the data {parts, extensions, tenant}: what reached the agent's own code

@@ -66,7 +66,8 @@ class Grpc:
         try:
             method = _method(endpoint, request)
             message = _message(endpoint, method, request.params)
-            rpc = await self._client.call(endpoint.url, access, method, message, endpoint.dialect.headers(extensions))
+            headers = endpoint.dialect.headers(extensions)
+            rpc = await self._client.call(endpoint.url, access, method, message, headers, once=request.once)
         except Fault:
             raise
         except ConnectorError as error:  # only a Fault can say that nothing was accepted

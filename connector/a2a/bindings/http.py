@@ -89,4 +89,4 @@ async def error_of(reply: Reply, limits: Limits) -> Fault:
         return fault
     response = document if type(document.get("error")) is dict else {"error": document}
     is_protocol = protocol_code(response["error"]) is not None or ("jsonrpc" in document and "error" in document)
-    return agent_error(response, reply.status) if is_protocol else fault
+    return agent_error(response, reply.status, fault.retry_after) if is_protocol else fault

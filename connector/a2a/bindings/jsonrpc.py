@@ -33,7 +33,9 @@ class JsonRpc:
         if params or request.verb != "card":
             call["params"] = params
         headers = request_headers(endpoint, request, extensions)
-        reply = await self._network.request("POST", url, access, headers=headers, body=json_body(call))
+        reply = await self._network.request(
+            "POST", request.location or url, access, headers=headers, body=json_body(call), once=request.once
+        )
         if reply.status >= 300:
             raise await error_of(reply, self._network.limits)
         return HttpResponses(reply, self._network.limits, _as_responses)

@@ -41,10 +41,11 @@ class Rest:
         method = _PATHS[request.verb][0]
         reply = await self._network.request(
             method,
-            _url(endpoint, request, with_query=method != "POST"),
+            request.location or _url(endpoint, request, with_query=method != "POST"),
             access,
             headers=request_headers(endpoint, request, extensions),
             body=json_body(request.params) if method == "POST" else None,
+            once=request.once,
         )
         if reply.status >= 300:
             raise await error_of(reply, self._network.limits)

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
+
+from cachetools import TTLCache
 
 from connector.a2a.bindings import Bindings, has_grpc
 from connector.a2a.discovery.candidates import Candidate, candidates
@@ -23,7 +25,18 @@ from connector.net.http import Network
 _CACHE_BYTES = 16 * MEGABYTE
 _ENTRY_BYTES = 8 * 1024  # for its key, and the objects around its card
 _KEEP_SECONDS = 300
+_HABITS, _HABIT_SECONDS = 4096, 24 * 3600
 _POLLS_AT_ONCE = 32
+
+
+@dataclass(slots=True)
+class Habits:
+    """What sending has shown about an agent. It outlasts the card, since learning it again can cost a message."""
+
+    refuses_push: bool = False
+    refuses_context_ids: bool = False
+    empty_streams: int = 0
+    """How many streams in a row have ended without an event."""
 
 
 @dataclass(slots=True)
@@ -35,6 +48,16 @@ class AgentInfo:
     endpoint: Endpoint
     """The best candidate, until another has worked in its place."""
     refuses_streams: bool = False
+    habits: Habits = field(default_factory=Habits)
+
+    @property
+    def streams(self) -> bool:
+        """One empty stream turns streams off while the card is cached. Two in a row do so for as long as `habits`."""
+        return not self.refuses_streams and self.habits.empty_streams < 2 and (not self.card or self.card.streaming)
+
+    def note_empty_stream(self) -> None:
+        self.refuses_streams = True
+        self.habits.empty_streams += 1
 
 
 def _size(info: AgentInfo) -> int:
@@ -49,6 +72,7 @@ class AgentCache:
     def __init__(self, network: Network) -> None:
         self.network, self.bindings = network, Bindings(network)
         self.agents: SharedCache[AgentInfo] = SharedCache(_CACHE_BYTES, lambda _: _KEEP_SECONDS, _size)
+        self._habits: TTLCache[int, Habits] = TTLCache(_HABITS, _HABIT_SECONDS)  # by hash, since a URL may be long
         self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
 
     def poll_slots(self, target: Target) -> asyncio.Semaphore:
@@ -58,7 +82,9 @@ class AgentCache:
     async def look_up(self, key: Hashable, target: Target, exchange: Exchange) -> AgentInfo:
         async def fetch() -> AgentInfo:
             found = Discovery(None, []) if target.is_pinned else await discover(self.network, target, exchange.access)
-            return await choose_endpoint(target, found, exchange, Prober(exchange))
+            info = await choose_endpoint(target, found, exchange, Prober(exchange))
+            info.habits = self._habits.setdefault(hash(target), info.habits)
+            return info
 
         return await self.agents.get(key, fetch)
 

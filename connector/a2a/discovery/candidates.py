@@ -15,6 +15,8 @@ from connector.net.egress import parse_address
 from connector.net.urls import at_path, origin_of
 
 _BINDINGS = ("jsonrpc", "rest", "grpc")  # in order of preference
+_CARD_NAME = re.compile(r"/(\.well-known/.*|(agent.?)?card(/v[\d.]+)?|[^/]*\.json)$", re.IGNORECASE)
+_VERSION_FOLDER = re.compile(r"/v\d+$")
 _REST_SEND = re.compile("/message:(send|stream)$")
 
 
@@ -97,6 +99,7 @@ def _from_card(target: Target, card: Card, interfaces: list[Interface], confiden
     if interfaces and _may_be_another_agent(target, card):
         yield Candidate(target.url, target.binding or "jsonrpc", None, None, Evidence.AGENT)
     for one in interfaces:
+        yield from _above_the_card(one, card.served_at)
         same_origin = _on_serving_origin(one, card.served_at)
         if confidential or is_loopback(one.url):
             yield from (_at(url, one, Evidence.AGENT) for url in same_origin)
@@ -105,6 +108,15 @@ def _from_card(target: Target, card: Card, interfaces: list[Interface], confiden
         yield from (_at(url, one, _least_evidence(one.binding)) for url in (*same_origin, *given))
     if interfaces and interfaces[0].binding != "grpc":
         yield from _near_misses(target, _at(interfaces[0].url, interfaces[0], Evidence.AGENT))
+
+
+def _above_the_card(interface: Interface, served_at: URL) -> Iterator[Candidate]:
+    """A card may give its own address as the endpoint. The agent is there, or at that path without the card's name."""
+    path = _path(interface.url)
+    if interface.binding != "grpc" and path == _path(served_at) and (name := _CARD_NAME.search(path)):
+        folder = path[: name.start()]
+        for above in dict.fromkeys((path, folder, _VERSION_FOLDER.sub("", folder))):
+            yield _at(at_path(served_at, above or "/"), interface, Evidence.AGENT)
 
 
 def _near_misses(target: Target, best: Candidate) -> Iterator[Candidate]:

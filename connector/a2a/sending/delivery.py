@@ -1,29 +1,69 @@
-"""Sends one message to an agent, at most once."""
+"""Sends one message to an agent, at most once: the forms that it can take, and how each refusal is confirmed."""
 
 import asyncio
-from collections.abc import Awaitable
 from dataclasses import dataclass, field
-from functools import partial
+from typing import TypeVar
 
-from connector.a2a.agent import Agent
-from connector.a2a.endpoint import Endpoint
+from connector.a2a.agent import Agent, Fallback
 from connector.a2a.exchange import Events, Received
 from connector.a2a.model import Task
+from connector.a2a.sending import checks
 from connector.a2a.sending.message import Outgoing
+from connector.a2a.sending.policy import Step
 from connector.a2a.sending.search import search
-from connector.a2a.wire import errors
-from connector.a2a.wire.errors import AgentError, rpc_code_of
-from connector.a2a.wire.writing import Verb
+from connector.a2a.sending.sender import Sender
+from connector.a2a.wire.errors import METHOD_NOT_FOUND, AgentError, rpc_code_of
+from connector.errors import ConnectorError
 from connector.net.faults import Fault
+from connector.net.retry import Retry
 
-_STREAM_REFUSALS = (errors.UNSUPPORTED_OPERATION, errors.INVALID_REQUEST, errors.METHOD_NOT_FOUND)
-_STREAM_REFUSAL_STATUSES = (404, 405, 406, 415, 501)
+T = TypeVar("T")
+
 SEARCH_PAUSES = (0, 0.2, 0.8)
+
+
+class AgentSender(Sender[T]):
+    """Sends a request to an agent at most once, with endpoint and version fallback."""
+
+    to_agent = True
+    tries_every_version = False
+
+    def __init__(self, agent: Agent, retry: Retry) -> None:
+        super().__init__(retry, agent.exchange.access)
+        self.agent = agent
+        self._fallback: Fallback | None = None
+        self._moved = False
+
+    def possible(self) -> set[Step]:
+        steps = super().possible() | {Step.CHECK_ENDPOINT, Step.OTHER_ENDPOINT}
+        return steps | {Step.CHECK_TOKEN} if Step.NEW_TOKEN in steps else steps
+
+    async def take(self, step: Step) -> bool:
+        agent = self.agent
+        if step is Step.CHECK_ENDPOINT:
+            return await checks.endpoint_is_wrong(agent, self.error)
+        if step is Step.CHECK_TOKEN:
+            if not (refused := await checks.token_is_refused(agent)):
+                agent.exchange.access.renew()  # for the next call
+            return refused
+        if step is not Step.OTHER_ENDPOINT:
+            return await super().take(step)
+        fallback = self._fallback = self._fallback or Fallback(agent, tries_every_version=self.tries_every_version)
+        self.location, self._moved = None, await fallback.move_on(self.error)
+        if not self._moved:
+            self.error, self._fallback = fallback.error, None
+        return self._moved
+
+    async def run(self) -> T:
+        result = await super().run()
+        if self._moved:
+            self.agent.keep_endpoint()
+        return result
 
 
 @dataclass(slots=True)
 class Delivered:
-    """Proof that the message arrived: the first events of its reply, or else the task in which it was `found`."""
+    """Shows that the message arrived: the first events of its reply, or else the task in which it was `found`."""
 
     events: Events | None = None
     received: list[Received] = field(default_factory=list)
@@ -31,76 +71,101 @@ class Delivered:
     found: Task | None = None
 
 
-class Delivery:
-    def __init__(self, agent: Agent, outgoing: Outgoing, *, streams: bool, idle_seconds: float) -> None:
-        self._agent, self._outgoing, self._streams, self._idle_seconds = agent, outgoing, streams, idle_seconds
+class Delivery(AgentSender[Delivered]):
+    """Sends one message. With `legacy`, a task id that the agent does not know is dropped."""
 
-    async def attempt(self) -> Delivered:
-        """Raises a Fault that says truly whether the message may have been accepted."""
-        try:
-            return await self._with_or_without_push()
-        except Fault as fault:
-            if not fault.accepted or (isinstance(fault, AgentError) and not fault.transient):
-                raise
-            if found := await search(self._agent, self._outgoing, SEARCH_PAUSES):
-                return Delivered(found=found)
-            raise
+    def __init__(
+        self, agent: Agent, retry: Retry, outgoing: Outgoing, *, streams: bool, idle_seconds: float, legacy: bool
+    ) -> None:
+        super().__init__(agent, retry)
+        self._outgoing, self._streams, self._idle_seconds, self._legacy = outgoing, streams, idle_seconds, legacy
+        self.tries_every_version = not streams
+        self._verb_refusal: ConnectorError | None = None
+        self._dropped_context_id = False
 
-    async def _with_or_without_push(self) -> Delivered:
-        """Push only saves time, so an agent that refuses the webhook is polled."""
+    async def send(self) -> Delivered:
+        agent, outgoing = self.agent, self._outgoing
+        request = outgoing.request("stream" if self._streams else "send", agent.endpoint)
+        request.location = self.location
+        events = await agent.exchange.open(agent.endpoint, request)
         try:
-            return await self._streamed_or_not()
-        except AgentError as error:
-            if error.accepted or not self._outgoing.options.push_url:
-                raise
-        self._outgoing.options.push_url = None
-        return await self._streamed_or_not()
-
-    async def _streamed_or_not(self) -> Delivered:
-        agent = self._agent
-        try:
-            return await self._send("stream" if self._streams else "send")
-        except Fault as fault:
-            refused = _refuses_stream(fault) if self._streams else rpc_code_of(fault) == errors.METHOD_NOT_FOUND
-            if fault.accepted or not refused:
-                raise
-            refusal, endpoint = fault, agent.endpoint
-        try:
-            delivered = await self._send("send" if self._streams else "stream")
-        except AgentError as error:
-            raise refusal if error.rpc_code == errors.METHOD_NOT_FOUND and not error.accepted else error from None
-        agent.fallbacks += 1
-        # The same codes refuse a message to a finished task, which says nothing about streaming.
-        if self._streams and agent.endpoint == endpoint and not self._outgoing.draft.task_id:
-            agent.info.refuses_streams = True
-        return delivered
-
-    def _send(self, verb: Verb) -> Awaitable[Delivered]:
-        return self._agent.reach(partial(self._send_on, verb), is_send=verb == "send")
-
-    async def _send_on(self, verb: Verb, endpoint: Endpoint) -> Delivered:
-        events = await self._agent.exchange.open(endpoint, self._outgoing.request(verb, endpoint))
-        try:
-            delivered = (
-                await self._stream_begins(events) if verb == "stream" else Delivered(events, await events.read())
-            )
+            delivered = await self._first_events(events) if self._streams else Delivered(events, await events.read())
             if not delivered.received and not delivered.found:
+                if self._streams:
+                    agent.info.note_empty_stream()
                 raise events.empty_reply_error()
         except BaseException:
             events.responses.close()
             raise
+        self._remember_what_worked()
         return delivered
 
-    async def _stream_begins(self, events: Events) -> Delivered:
+    async def _first_events(self, events: Events) -> Delivered:
         """A stream may be silent from its start, while the agent works."""
         while True:
             try:
                 async with asyncio.timeout(self._idle_seconds):
                     return Delivered(events, await events.read(), streamed=True)
             except TimeoutError:
-                if found := await search(self._agent, self._outgoing, (0,)):
+                if found := await search(self.agent, self._outgoing, (0,)):
                     return Delivered(events, streamed=True, found=found)
 
+    def _remember_what_worked(self) -> None:
+        info = self.agent.info
+        info.habits.refuses_context_ids |= self._dropped_context_id
+        if self._streams:
+            info.habits.empty_streams = 0
+        if self._verb_refusal:
+            self.agent.fallbacks += 1
+            # The same codes refuse a message to a finished task, and a wrong version says nothing about streams.
+            info.refuses_streams |= not (self._streams or self._moved or self._outgoing.draft.task_id)
 
-def _refuses_stream(fault: Fault) -> bool:
-    return rpc_code_of(fault) in _STREAM_REFUSALS or fault.status in _STREAM_REFUSAL_STATUSES
+    def possible(self) -> set[Step]:
+        outgoing, draft = self._outgoing, self._outgoing.draft
+        has_our_context_id = not draft.context_id and outgoing.context_id(self.agent.dialect) is not None
+        fits = {
+            Step.WITHOUT_STREAM if self._streams else Step.AS_STREAM: not self._verb_refusal,
+            Step.WITHOUT_PUSH: outgoing.options.push_url,
+            Step.CHECK_CONTEXT_ID: has_our_context_id,
+            Step.WITHOUT_CONTEXT_ID: has_our_context_id,
+            Step.WITHOUT_TASK_ID: self._legacy and draft.task_id and not outgoing.previous_turn,
+        }
+        return super().possible() | {Step.CHECK_STREAMS, Step.SEARCH} | {step for step in fits if fits[step]}
+
+    async def take(self, step: Step) -> bool:
+        agent, outgoing = self.agent, self._outgoing
+        match step:
+            case Step.CHECK_STREAMS:
+                check = checks.streams_are_off if self._streams else checks.lacks_methods
+                return await check(agent, self.error) and not await search(agent, outgoing, (0,))
+            case Step.CHECK_CONTEXT_ID:
+                return not await search(agent, outgoing, (0,))
+            case Step.WITHOUT_STREAM | Step.AS_STREAM:
+                self._verb_refusal, self.location, self._fallback = self.error, None, None
+                self.tries_every_version, self._streams = self._streams, not self._streams
+            case Step.WITHOUT_PUSH:
+                outgoing.options.push_url, agent.info.habits.refuses_push = None, True
+            case Step.WITHOUT_CONTEXT_ID:
+                outgoing.names_context, self._dropped_context_id = False, True
+            case Step.WITHOUT_TASK_ID:
+                outgoing.draft.task_id = None
+            case _:
+                return await super().take(step)
+        return True
+
+    async def search(self) -> Delivered | None:
+        """After the agent's own error, a task counts only if it has this message's answer."""
+        fault = self.error
+        lost = isinstance(fault, Fault) and (fault.transient or (fault.accepted and not isinstance(fault, AgentError)))
+        task = await search(self.agent, self._outgoing, SEARCH_PAUSES if lost else (0,))
+        return Delivered(found=task) if task and (lost or self._outgoing.is_answered_by(task)) else None
+
+    async def run(self) -> Delivered:
+        try:
+            return await super().run()
+        except Fault as fault:
+            if self._outgoing.options.push_url and fault.code == "remote_error":
+                self.agent.info.habits.refuses_push = True  # push only saves time, and may have caused this
+            if self._verb_refusal and rpc_code_of(fault) == METHOD_NOT_FOUND:
+                raise self._verb_refusal from None
+            raise

@@ -10,7 +10,7 @@ import pybase64
 from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.ids import new_id
-from connector.a2a.model import TERMINAL, Draft, Json, Message, Part, SendOptions, Task
+from connector.a2a.model import FAILED, TERMINAL, TURN_ENDED, Draft, Json, Message, Part, SendOptions, Task
 from connector.a2a.wire.writing import Dialect, Request, Verb
 from connector.errors import ConnectorError
 from connector.net.blob import Blob
@@ -32,6 +32,8 @@ class Outgoing:
     """Ids that we chose, for the versions that need them."""
     task_is_new: bool = False
     """Whether the agent has said that it has no task with the id that the caller gave."""
+    names_context: bool = True
+    """False for an agent that refuses a context id that it did not choose."""
 
     def task_id(self, dialect: Dialect) -> str | None:
         """Only 0.1 wants the client to name a new task; 0.3 and 1.0 refuse it."""
@@ -40,7 +42,7 @@ class Outgoing:
     def context_id(self, dialect: Dialect) -> str | None:
         """On 1.0 a context of our own lets us find a message whose reply was lost."""
         generate = dialect.client_names_tasks or ("list" in dialect.methods and not self.draft.task_id)
-        return self.draft.context_id or (self._generate("contextId") if generate else None)
+        return self.draft.context_id or (self._generate("contextId") if generate and self.names_context else None)
 
     def _generate(self, name: str) -> str:
         if name not in self.generated:
@@ -75,6 +77,11 @@ class Outgoing:
         if self.draft.task_id:
             return self.task_is_new and dialect.client_names_tasks
         return dialect.client_names_tasks or task.context_id == self.generated.get("contextId", "")
+
+    def is_answered_by(self, task: Task) -> bool:
+        """Whether a task that the message has reached has since completed, or asked a new question."""
+        is_new = not (self.previous_turn and self.previous_turn.has_status(task.status))
+        return task.status.state in TURN_ENDED - FAILED and is_new
 
     def is_echoed_in(self, message: Message) -> bool:
         text = "".join(part.value for part in self.draft.parts if part.kind == "text")

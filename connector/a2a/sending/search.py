@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from connector.a2a.agent import Agent
-from connector.a2a.model import Task
+from connector.a2a.model import Json, Task
 from connector.a2a.sending.message import Outgoing
 from connector.a2a.wire.errors import says_unsupported
 from connector.a2a.wire.reading import objects, read_task
@@ -30,6 +30,17 @@ async def search(agent: Agent, outgoing: Outgoing, pauses: tuple[float, ...]) ->
         except ConnectorError as error:
             if says_unsupported(error):
                 return None
+    return None
+
+
+async def answered_task(
+    agent: Agent, outgoing: Outgoing, task_id: str, context_id: str | None
+) -> tuple[Task, Json] | None:
+    """The task and its response, if it has the message's answer although its stream ended with an error."""
+    with suppress(ConnectorError, TimeoutError):
+        async with asyncio.timeout(_REQUEST_SECONDS):
+            task, response = await agent.fetch(task_id, outgoing.options.history_length, context_id)
+        return (task, response) if outgoing.is_answered_by(task) else None
     return None
 
 

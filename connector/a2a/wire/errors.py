@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from connector.a2a.model import Json
+from connector.a2a.quirks.error_codes import meaning_of
 from connector.a2a.wire.reading import objects
 from connector.errors import Code, ConnectorError, cause_of
-from connector.net.faults import Fault, excerpt
+from connector.net.faults import Fault, excerpt, is_connect_failure
 
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
@@ -53,6 +54,13 @@ _HINTS = {
     METHOD_NOT_FOUND: "Run `a2a-connector doctor` on the URL to see what the agent speaks.",
     VERSION_NOT_SUPPORTED: "Leave protocolVersion on auto, or run `a2a-connector doctor` on the URL.",
 }
+_GENERAL_HINTS = {
+    "remote_auth": "Check the credential.",
+    "remote_error": "Check the request, and the agent's log.",
+    "unreachable": "It is busy: try again later.",
+}
+_CONTEXT_ID = re.compile(r"context[ _-]?id", re.IGNORECASE)
+WRONG_VERSION = (METHOD_NOT_FOUND, VERSION_NOT_SUPPORTED)
 
 
 class AgentError(Fault):
@@ -62,7 +70,7 @@ class AgentError(Fault):
     response: Json
 
 
-def agent_error(response: Json, status: int | None = None) -> AgentError:
+def agent_error(response: Json, status: int | None = None, retry_after: float | None = None) -> AgentError:
     """`response` has the error under `error`: JSON-RPC's, or an object with `message` and perhaps `details`."""
     error = response["error"] if type(response["error"]) is dict else {"message": response["error"]}
     stated = _stated_code(error)
@@ -72,19 +80,33 @@ def agent_error(response: Json, status: int | None = None) -> AgentError:
     if type(error.get("data")) is str:
         words += f" ({excerpt(error['data'])})"
     label = (f"error {rpc_code}" if rpc_code else "an error") + (f" (HTTP {status})" if (status or 0) >= 300 else "")
-    code: Code = "remote_auth" if status in (401, 403) else "remote_error"
-    hint = "Check the credential." if code == "remote_auth" else "Check the request, and the agent's log."
+    meaning = meaning_of(stated, status, words)
+    code: Code = "unreachable" if meaning == "busy" else "remote_error"
+    if status in (401, 403) or meaning == "sign_in" or (_is_sign_in_error(error) and not server_failed):
+        code = "remote_auth"
     fault = AgentError(
         code,
         f"The agent answered {label}: {words}",
-        _HINTS.get(rpc_code or 0, hint),
+        _HINTS.get(rpc_code or 0, _GENERAL_HINTS[code]),
         accepted=code == "remote_error" and rpc_code not in _REFUSALS,
-        transient=server_failed and (rpc_code is None or status != 500),
+        transient=code == "unreachable" or (server_failed and (rpc_code is None or status != 500)),
+        retry_after=retry_after,
         status=status,
         details=error,
     )
     fault.rpc_code, fault.response = rpc_code, response
     return fault
+
+
+def _is_sign_in_error(error: Json) -> bool:
+    """An HTTP or gRPC status for a refused credential, in the place of a protocol code."""
+    reasons = [one.get("reason") for one in _details(error)]
+    marks = map(str, (error.get("code"), error.get("status"), *reasons))
+    return any(mark in ("401", "403", "UNAUTHENTICATED", "PERMISSION_DENIED") for mark in marks)
+
+
+def _details(error: Json) -> list[Json]:
+    return objects(error.get("details")) + objects(error.get("data"))
 
 
 def protocol_code(error: Json) -> int | None:
@@ -95,7 +117,7 @@ def _stated_code(error: Json) -> int | None:
     code = error.get("code")
     if re.fullmatch(r"-\d{1,9}", str(code)):
         return int(str(code))
-    reasons = [one.get("reason") for one in objects(error.get("details")) + objects(error.get("data"))]
+    reasons = [one.get("reason") for one in _details(error)]
     folder, _, problem_type = str(error.get("type")).rpartition("/")
     return _named_in(*reasons, folder and problem_type)
 
@@ -125,6 +147,29 @@ def _named_in(*texts: Any) -> int | None:
 
 def rpc_code_of(error: BaseException) -> int | None:
     return error.rpc_code if isinstance(error, AgentError) else None
+
+
+def refuses_endpoint(error: ConnectorError) -> bool:
+    """Whether the error claims that the request went to the wrong URL, or in the wrong version."""
+    if isinstance(error, Fault) and error.accepted:
+        return False
+    if (code := rpc_code_of(error)) is not None:
+        return code in (*WRONG_VERSION, INVALID_REQUEST) and error.code != "remote_auth"
+    no_such_path = isinstance(error, Fault) and error.status in (404, 405)
+    return no_such_path or is_connect_failure(error) or error.code == "forbidden_target"
+
+
+def refuses_stream(fault: Fault) -> bool:
+    """Whether the error could mean that the agent does not stream."""
+    by_code = rpc_code_of(fault) in (UNSUPPORTED_OPERATION, INVALID_REQUEST, METHOD_NOT_FOUND)
+    return fault.code == "remote_error" and (by_code or fault.status in (404, 405, 406, 415, 501))
+
+
+def names_context_id(fault: Fault) -> bool:
+    """Whether the error's text, or a field that it finds fault with, is the context id."""
+    details = _details(fault.details) if type(fault.details) is dict else []
+    fields = [str(one.get("field")) for detail in details for one in objects(detail.get("fieldViolations"))]
+    return any(map(_CONTEXT_ID.search, (cause_of(fault), *fields)))
 
 
 def says_unsupported(error: ConnectorError) -> bool:

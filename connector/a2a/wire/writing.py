@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from yarl import URL
+
 from connector.a2a.model import Draft, Json, Part, PushConfig, SendOptions
 from connector.errors import ConnectorError, invalid_all
 
@@ -31,6 +33,13 @@ class Request:
     """The task's, where it is known. Only `Server.needs_context_id` sends it."""
     method: str | None = None
     """A JSON-RPC method of the caller's own, in place of the verb's."""
+    location: URL | None = None
+    """Where a redirect has pointed this request."""
+
+    @property
+    def once(self) -> bool:
+        """Whether it may run something, so that the network layer must not repeat it."""
+        return self.verb in ("send", "stream") or self.method is not None
 
 
 def without_nulls(**members: Any) -> Json:
@@ -131,6 +140,10 @@ class Dialect:
     def probe(self, task_id: str) -> Request:
         """A harmless request that shows whether this version is spoken. 0.1 has `tasks/get` too, but not this."""
         return self.push("get_push", PushConfig(task_id)) if type(self) is Dialect else self.task("get", task_id)
+
+    def version_check(self, task_id: str) -> Request:
+        """A harmless request that no other version understands."""
+        return self.push("get_push", PushConfig(task_id)) if self.client_names_tasks else self.probe(task_id)
 
     def push(self, verb: Verb, config: PushConfig) -> Request:
         """Gets, lists or deletes."""

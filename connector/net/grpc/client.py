@@ -59,13 +59,13 @@ class Rpc:
         """How many more bytes of replies are allowed."""
         self._client, self._url, self._access, self._method, self._request = client, url, access, method, request
         self._headers: Mapping[str, str] = {}
-        self._answered = self._renewed = False
+        self._answered = self._once = False
         self._pooled: PooledChannel | None = None
         self._call: Any = None
 
-    async def start(self, headers: Mapping[str, str]) -> None:
-        """Whatever it raises, nothing was sent."""
-        self._headers = headers
+    async def start(self, headers: Mapping[str, str], *, once: bool) -> None:
+        """Whatever it raises, nothing was sent. Unless `once`, the call is repeated if its token is refused."""
+        self._headers, self._once = headers, once
         url, fetch = self._url.origin(), self._client.network.fetch
         request = await self._access.apply("POST", url, headers, self._request, fetch)
         # A call has no URL, so a key that the card wants in the query goes as metadata of that name.
@@ -91,15 +91,14 @@ class Rpc:
         except AioRpcError as error:
             if not self._needs_new_token(error):
                 raise self._as_fault(error) from None
-            self._renewed = True
             self._release()
-            await self.start(self._headers)
+            await self.start(self._headers, once=True)
             return await self._next()
         return self._parsed(data) if isinstance(data, bytes) else None
 
     def _needs_new_token(self, error: AioRpcError) -> bool:
         refused = error.code() is StatusCode.UNAUTHENTICATED and not self._answered
-        return refused and not self._renewed and self._access.renew()
+        return refused and not self._once and self._access.renew()
 
     def _as_fault(self, error: AioRpcError) -> ConnectorError:
         self.status, limits = status_json(error), self._client.network.limits
@@ -138,12 +137,21 @@ class Client:
         self.network = network
         self.pool = Pool(network)
 
-    async def call(self, url: URL, access: Access, method: Method, request: Message, headers: Mapping[str, str]) -> Rpc:
+    async def call(
+        self,
+        url: URL,
+        access: Access,
+        method: Method,
+        request: Message,
+        headers: Mapping[str, str],
+        *,
+        once: bool = False,
+    ) -> Rpc:
         """Sends the request once. Whatever this raises, nothing was sent."""
         if not may_reach(access, url):
             raise access.refusal(url)
         rpc = Rpc(self, url, access, method, request.SerializeToString())
-        await rpc.start(headers)
+        await rpc.start(headers, once=once)
         return rpc
 
     async def close(self) -> None:

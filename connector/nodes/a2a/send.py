@@ -9,7 +9,7 @@ from connector.a2a.follow import Follower
 from connector.a2a.model import Json, Message, SendOptions
 from connector.a2a.sending.delivery import SEARCH_PAUSES, Delivered, Delivery
 from connector.a2a.sending.message import NEW_TASK_HINT, Outgoing
-from connector.a2a.sending.search import search
+from connector.a2a.sending.search import answered_task, search
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import AgentError, rpc_code_of
 from connector.errors import ConnectorError, copy_error, invalid
@@ -34,6 +34,8 @@ class Send(FollowingCall):
         self._wait_mode = options.get("waitMode", "stream")
         # Nobody waits for a background call, and after a crash it can go on only if it has learnt the task's id.
         blocking = self._wait_mode == "blocking" or (self._wait_mode in ("auto", "stream") and not context.background)
+        if self._wait_mode == "auto" and options["cancelOnAbort"]:
+            blocking = False  # a blocking send names its task only at the end, so there would be none to cancel
         sending = SendOptions(blocking, (), options["historyLength"], options["metadata"])
         self._outgoing = Outgoing(read_draft(self.parameters, context.item), sending, custom)
         self._error_item: Json | None = None
@@ -43,7 +45,9 @@ class Send(FollowingCall):
         card, sending, background = self.agent.info.card, self._outgoing.options, self.context.background
         accepted = tuple(self.parameters["acceptedOutputModes"])
         sending.output_modes = output_modes(accepted, card.output_modes if card else ())
-        if background and card and card.push:
+        habits = self.agent.info.habits
+        self._outgoing.names_context = not habits.refuses_context_ids
+        if background and card and card.push and not habits.refuses_push:
             sending.push_url = background.push_url
         if task_id := self._outgoing.draft.task_id:
             await self._fetch_previous_turn(task_id)
@@ -60,7 +64,7 @@ class Send(FollowingCall):
 
     def _streams(self) -> bool:
         info = self.agent.info
-        if info.refuses_streams or (info.card and not info.card.streaming):
+        if not info.streams:
             return False
         if self._wait_mode == "auto":
             allowed = not self.context.background or self.context.background.may_stream
@@ -68,25 +72,16 @@ class Send(FollowingCall):
         return bool(self._wait_mode == "stream")
 
     async def start(self) -> None:
+        idle, legacy = self.options["idleTimeout"] / 1000, self.context.legacy
         delivery = Delivery(
-            self.agent, self._outgoing, streams=self._streams(), idle_seconds=self.options["idleTimeout"] / 1000
+            self.agent, self.retry, self._outgoing, streams=self._streams(), idle_seconds=idle, legacy=legacy
         )
         try:
-            self._start_following(await self.retry.write(delivery.attempt))
+            self._start_following(await delivery.run())
         except AgentError as error:
-            if not self.context.legacy:
+            if not legacy or error.code != "remote_error":
                 raise
-            await self._as_the_legacy_node(error)
-
-    async def _as_the_legacy_node(self, error: AgentError) -> None:
-        """It made up task ids, which newer agents refuse, and gave an agent's error as an ordinary item."""
-        if error.rpc_code == errors.TASK_NOT_FOUND and self._outgoing.draft.task_id:
-            self._outgoing.draft.task_id = None
-            await self.start()
-        elif error.code == "remote_auth":
-            raise error
-        else:
-            self._error_item = error.response
+            self._error_item = error.response  # the legacy node gave an agent's error as an ordinary item
 
     def _start_following(self, delivered: Delivered) -> None:
         first = delivered.found or delivered.received[0][0]
@@ -117,11 +112,27 @@ class Send(FollowingCall):
         if self.follower is None:
             return [{"json": self._error_item}]
         if self._wait_mode != "none":
-            return await super().follow()
+            return await self._follow_to_the_end(self.follower)
         if not self._returns_at_once(self.follower):
             task_id = self.follower.assembly.task_id or ""
             self.follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, self.options["historyLength"])))
         return await self.conclude(self.follower)
+
+    async def _follow_to_the_end(self, follower: Follower) -> list[Item]:
+        """An SDK can fail while it writes the reply to a task that has finished, so the task has the last word."""
+        try:
+            return await super().follow()
+        except AgentError as error:
+            assembly = follower.assembly
+            if error.code == "remote_auth":
+                self.agent.exchange.access.renew()  # for the next call
+            task_id = assembly.task_id
+            if not task_id or not (
+                fetched := await answered_task(self.agent, self._outgoing, task_id, assembly.context_id)
+            ):
+                raise
+        follower.take(*fetched)
+        return await self.conclude(follower)
 
     def handle(self) -> Handle:
         assembly = self.follower and self.follower.assembly

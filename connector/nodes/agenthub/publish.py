@@ -7,6 +7,7 @@ from typing import Any
 
 from connector.a2a.ids import new_id
 from connector.a2a.model import TURN_ENDED, Draft, Json, Part
+from connector.a2a.sending.sender import PlainWrite
 from connector.a2a.wire.writing import AGENTHUB_DIALECT, without_nulls
 from connector.errors import invalid
 from connector.items import Item
@@ -48,7 +49,7 @@ class Publish(BrokerCall):
     async def start(self) -> None:
         routing = wire.routing(self.parameters, self.sender)
         request = from_json(self.method.request, {"payload": self.payload(), "routing": routing})
-        self.event_id = await self.retry.write(lambda: self.publish(request))
+        self.event_id = await PlainWrite(lambda _: self.publish(request), self.retry).run()
 
     async def publish(self, request: Any) -> str:
         return await self.broker.publish(self.method, request)

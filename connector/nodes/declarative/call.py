@@ -1,13 +1,15 @@
 """Runs one declarative operation on one item."""
 
 import codecs
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import orjson
+from yarl import URL
 
+from connector.a2a.sending.sender import PlainWrite
 from connector.errors import ConnectorError, invalid
 from connector.items import Item
 from connector.net.auth.access import Access
@@ -15,7 +17,7 @@ from connector.net.auth.credentials import Credential
 from connector.net.body import json_body
 from connector.net.faults import Fault, remote_words, status_fault
 from connector.net.headers import basic_auth, checked_header
-from connector.net.http import MAX_REDIRECTS, Reply
+from connector.net.http import MAX_REDIRECTS, Body, Reply
 from connector.net.urls import display_url
 from connector.nodes.base import Call, Context, Handle
 from connector.nodes.declarative.paging import Page, Pager
@@ -79,13 +81,16 @@ class RoutedCall(Call):
             url = draft.url()
             self._access.check_allowed(url)
             body = None if draft.body is None else json_body(draft.body)
-            request = partial(self.context.network.request, draft.method, url, self._access, redirects=self._redirects)
-            send = partial(request, headers=_headers(draft), body=body)
-            attempt = self.retry.read if draft.method in _READS else self.retry.write
-            self._pager.add(draft, await attempt(partial(self._exchange, send)))
+            exchange = partial(self._exchange, draft, url, body)
+            if draft.method in _READS:
+                page = await self.retry.read(exchange)
+            else:
+                page = await PlainWrite(exchange, self.retry, self._access, self._redirects).run()
+            self._pager.add(draft, page)
 
-    async def _exchange(self, send: Callable[[], Awaitable[Reply]]) -> Page:
-        reply = await send()
+    async def _exchange(self, draft: RequestDraft, url: URL, body: Body, location: URL | None = None) -> Page:
+        request = partial(self.context.network.request, draft.method, location or url, self._access, body=body)
+        reply = await request(headers=_headers(draft), redirects=self._redirects, once=draft.method not in _READS)
         content = await reply.read()
         if reply.status >= 300:
             raise _error_reply(reply, content)

@@ -59,10 +59,16 @@ class Reply:
     parts: list
 
 
+class OwnError(Exception):
+    """Asks the agent to raise its SDK's error of this name."""
+
+
 async def act(turn):
     """Yields one `Reply`, or the task's steps from `working` to the end of the turn."""
     RUNS[turn.text] += 1
     word, *arguments = turn.text.split() or [""]
+    if word == "raise":
+        raise OwnError(arguments[0])
     if word == "message" and not turn.answers_question:
         yield Reply(turn.parts)
         return

@@ -10,8 +10,9 @@ from a2a.server.apps import A2ARESTFastAPIApplication, A2AStarletteApplication
 from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler
 from a2a.server.tasks import BasePushNotificationSender, InMemoryPushNotificationConfigStore, InMemoryTaskStore
 from a2a.utils import new_task
+from a2a.utils.errors import ServerError
 from a2a.utils.signing import create_agent_card_signer
-from behaviour import CARD, EXTENDED, EXTENSIONS, Reply, Status, Turn, act
+from behaviour import CARD, EXTENDED, EXTENSIONS, OwnError, Reply, Status, Turn, act
 from hosting import URL, grpc_server, serve, signing_key
 from legacy import read_parts, write_event
 
@@ -29,6 +30,12 @@ SECURED = {
 
 class Executor(AgentExecutor):
     async def execute(self, context, event_queue):
+        try:
+            await self._run(context, event_queue)
+        except OwnError as own:
+            raise ServerError(getattr(types, str(own))(message="The shredder said no.")) from None
+
+    async def _run(self, context, event_queue):
         task = context.current_task
         async for step in act(Turn(read_parts(context.message), task is not None, context.requested_extensions)):
             if task is None and not isinstance(step, Reply):

@@ -10,8 +10,9 @@ from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import BasePushNotificationSender, InMemoryPushNotificationConfigStore, InMemoryTaskStore
 from a2a.types import a2a_pb2, a2a_pb2_grpc
+from a2a.utils import errors
 from a2a.utils.signing import create_agent_card_signer
-from behaviour import CARD, EXTENDED, EXTENSIONS, Chunk, Reply, Status, Turn, act
+from behaviour import CARD, EXTENDED, EXTENSIONS, Chunk, OwnError, Reply, Status, Turn, act
 from google.protobuf.json_format import MessageToDict, ParseDict
 from hosting import URL, grpc_server, serve, signing_key
 from starlette.applications import Starlette
@@ -53,6 +54,12 @@ def write_event(step, context):
 
 class Executor(AgentExecutor):
     async def execute(self, context, event_queue):
+        try:
+            await self._run(context, event_queue)
+        except OwnError as own:
+            raise getattr(errors, str(own))(message="The shredder said no.") from None
+
+    async def _run(self, context, event_queue):
         task = context.current_task
         parts = MessageToDict(context.message)["parts"]
         async for step in act(Turn(parts, task is not None, context.requested_extensions, context.tenant)):

@@ -11,7 +11,7 @@ from aiohttp import web
 from connector.net.faults import Fault
 from connector.net.headers import KeyPlace, basic_auth
 from connector.net.http import Network
-from tests.a2a.bindings.grpc.calls import access_to, finish, grpc_endpoint, message, results, serving
+from tests.a2a.bindings.grpc.calls import access_to, finish, grpc_endpoint, results, serving
 
 AUTHORITY = trustme.CA()
 CA = AUTHORITY.cert_pem.bytes().decode()
@@ -55,8 +55,8 @@ async def test_a_header_that_grpc_cannot_carry_is_named_without_its_value(bindin
     assert "secret" not in fault.message
 
 
-@pytest.mark.parametrize("verb", ["send", "stream"])
-async def test_an_oauth_token_is_renewed_once(binding, aiohttp_raw_server, verb):
+@pytest.mark.parametrize("operation", ["send", "sendSubscribe"])
+async def test_an_oauth_token_is_renewed_once(call, aiohttp_raw_server, operation):
     serials, good = count(1), {"Bearer token-2"}
 
     async def issue(request):
@@ -73,11 +73,12 @@ async def test_an_oauth_token_is_renewed_once(binding, aiohttp_raw_server, verb)
         "tokenUrl": str((await aiohttp_raw_server(issue)).make_url("/")),
     }
     async with serving(check) as server:
-        access = access_to(server.endpoint.url, type="oauth2", **client)
-        assert await results(binding, server.endpoint, message(server.endpoint, verb=verb), access)
+        options = {"binding": "grpc", "protocolVersion": "1.0", "endpointUrl": str(server.endpoint.url)}
+        options |= {"credential": client | {"type": "oauth2"}}
+        assert (await call(str(server.endpoint.url), operation, **options))["state"] == "completed"
         good.clear()
-        assert (await refusal(binding, server.endpoint, access)).code == "remote_auth"
-    assert [call.headers["authorization"][-1] for call in server.calls] == ["1", "2", "2", "3"]
+        assert (await call.error(str(server.endpoint.url), operation, **options)).code == "remote_auth"
+    assert [one.headers["authorization"][-1] for one in server.calls] == ["1", "2", "2", "3"]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
