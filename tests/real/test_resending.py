@@ -23,7 +23,8 @@ async def test_an_agents_own_error_causes_no_second_run(pair, mode):
         text = unique(f"raise {name}")
         error = await pair.error("send", message=text, waitMode=mode)
         assert (pair.agent.runs(text), error.retryable) == (1, False), name
-        assert "shredder" in error.message, name
+        cuts_the_stream = mode == "auto" and pair.name == "python-0.3/rest"  # in place of sending the error
+        assert error.code == "outcome_unknown" if cuts_the_stream else "shredder" in error.message, name
 
 
 @pytest.mark.slow

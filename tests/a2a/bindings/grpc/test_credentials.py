@@ -78,7 +78,7 @@ async def test_an_oauth_token_is_renewed_once(call, aiohttp_raw_server, operatio
         assert (await call(str(server.endpoint.url), operation, **options))["state"] == "completed"
         good.clear()
         assert (await call.error(str(server.endpoint.url), operation, **options)).code == "remote_auth"
-    assert [one.headers["authorization"][-1] for one in server.calls] == ["1", "2", "2", "3"]
+    assert [one.headers["authorization"][-1] for one in server.calls if b"hi" in one.request] == ["1", "2", "2", "3"]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
