@@ -18,6 +18,8 @@ class Endpoint:
     tenant: str | None = None
     encodes_twice: bool = field(default=False, compare=False)
     """Whether the agent puts a file's base64 through base64 again."""
+    is_java_rest: bool = field(default=False, compare=False)
+    """Whether the agent is on the Java SDK's HTTP+JSON for 0.3, which needs other requests."""
     dialect: Dialect = field(init=False, compare=False, repr=False)
     server: Server = field(init=False, compare=False, repr=False)
 

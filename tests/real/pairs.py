@@ -1,4 +1,4 @@
-"""The twelve real pairs of an SDK and a binding, and how a test calls one."""
+"""The real pairs of an SDK and a binding, and how a test calls one."""
 
 import asyncio
 from dataclasses import dataclass
@@ -14,11 +14,12 @@ POLL_MS = 50
 
 def params(*words):
     """The pairs whose name holds any of the words, or all of them."""
-    return [
-        pytest.param(name, marks=[pytest.mark.node] if name.startswith("js") else [])
-        for name in NAMES
-        if not words or any(word in name for word in words)
-    ]
+    return [pytest.param(name, marks=marks(name)) for name in NAMES if not words or any(word in name for word in words)]
+
+
+def marks(name):
+    marker = SDKS[name.partition("/")[0]].marker
+    return [getattr(pytest.mark, marker)] if marker else []
 
 
 def only(*words):

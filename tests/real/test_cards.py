@@ -11,7 +11,8 @@ from tests.real.pairs import only
 from tests.support.agents import unique
 from tests.support.relay import Relay
 
-SIGNING = ("1.0", "python-0.3")
+SIGNING = ("python-1.0", "js-1.0", "go-1.0", "python-0.3")
+SIGNING_JSONRPC = [f"{sdk}/jsonrpc" for sdk in SIGNING]
 
 
 def served_card(pair):
@@ -69,13 +70,13 @@ async def test_a_card_signed_by_the_sdk_is_trusted(pair, extended):
     assert card["name"] == ("Test agent, extended" if extended else "Test agent")
 
 
-@only("1.0/jsonrpc", "python-0.3/jsonrpc")
+@only(*SIGNING_JSONRPC)
 async def test_a_signed_card_is_given_less_what_its_signature_leaves_out(pair):
     card = await pair.call("getAgentCard", agentUrl=f"{pair.agent.url}/secured", trustedKeys=pair.agent.keys)
     assert ("securitySchemes" in card) == (not pair.among("js-1.0"))
 
 
-@only("1.0/jsonrpc", "python-0.3/jsonrpc")
+@only(*SIGNING_JSONRPC)
 async def test_an_api_key_goes_where_the_sdks_card_says(pair):
     async with Relay(pair.agent.endpoints["jsonrpc"], "x-agent-key: a-key\r\n") as relay:
         await pair.send("hi", agentUrl=f"{pair.agent.url}/secured", endpointUrl=relay.endpoint, apiKey="a-key")
@@ -88,7 +89,7 @@ async def test_a_card_that_is_unsigned_or_signed_by_another_is_refused(pair):
     assert "sign" in error.message
 
 
-@only("1.0/jsonrpc", "python-0.3/jsonrpc")
+@only(*SIGNING_JSONRPC)
 async def test_a_card_that_was_changed_after_signing_is_refused(pair, aiohttp_server):
     card = served_card(pair)
 

@@ -20,8 +20,18 @@ def answer(**changes):
 
 
 def file_name(pair, name):
-    """@a2a-js/sdk 0.3 drops a file's name on HTTP+JSON, in both directions."""
-    return None if pair.name == "js-0.3/rest" else name
+    """The JavaScript and Java SDKs for 0.3 have no file names on HTTP+JSON, in either direction."""
+    return None if pair.among("js-0.3/rest", "java-0.3/rest") else name
+
+
+def mime_type(pair, given):
+    """The Java SDK for 0.3 drops a file's type from what it sends on HTTP+JSON."""
+    return None if pair.name == "java-0.3/rest" else given
+
+
+def data_for(pair):
+    """The Java SDK for 0.3 refuses a null on HTTP+JSON."""
+    return DATA | {"nested": {"ok": True}} if pair.name == "java-0.3/rest" else DATA
 
 
 async def test_uses_the_version_of_the_card_and_the_binding_asked_for(pair):
@@ -32,16 +42,17 @@ async def test_uses_the_version_of_the_card_and_the_binding_asked_for(pair):
 
 @pytest.mark.parametrize("mode", ["auto", "blocking", "poll"])
 async def test_text_and_data_come_back_in_each_wait_mode(pair, mode):
-    text = unique(TEXT)
-    items = await pair.items("send", message=text, data=DATA, waitMode=mode, pollInterval=POLL_MS)
-    assert items == [{"json": answer(text=text, data=[DATA]), "pairedItem": {"item": 0}}]
+    text, data = unique(TEXT), data_for(pair)
+    items = await pair.items("send", message=text, data=data, waitMode=mode, pollInterval=POLL_MS)
+    assert items == [{"json": answer(text=text, data=[data]), "pairedItem": {"item": 0}}]
     assert items[0]["json"]["taskId"] and items[0]["json"]["contextId"]
     assert pair.agent.runs(text) == 1
 
 
 async def test_data_that_is_not_an_object(pair):
     echoed = await pair.send("", data=["a", "b"])
-    assert echoed == answer(data=[["a", "b"] if pair.version == "1.0" else {"value": ["a", "b"]}])
+    expected = ["a", "b"] if pair.version == "1.0" else {"value": ["a", "b"]}
+    assert echoed == answer(data=[{} if pair.name == "go-1.0/grpc" else expected])  # that server keeps only objects
 
 
 async def test_a_file_reaches_the_agent(pair):
@@ -54,9 +65,9 @@ async def test_a_file_reaches_the_agent(pair):
 @pytest.mark.parametrize("mode", ["auto", "blocking"])
 async def test_a_file_comes_back_as_a_binary(pair, mode):
     [item] = await pair.items("send", message="file", waitMode=mode)
-    described = {"fileName": file_name(pair, "bytes.bin"), "mimeType": "application/octet-stream"}
+    described = {"fileName": file_name(pair, "bytes.bin"), "mimeType": mime_type(pair, "application/octet-stream")}
     assert item["json"] == answer(files=[described | {"size": 256, "binaryPropertyName": "data"}])
-    assert item["binary"] == {"data": described | {"data": BYTES}}
+    assert item["binary"] == {"data": described | {"data": BYTES, "mimeType": "application/octet-stream"}}
 
 
 async def test_a_file_that_holds_base64_is_left_as_it_is(pair):
@@ -70,9 +81,10 @@ async def test_an_items_binary_and_a_link_are_echoed(pair):
     files = [{"binaryPropertyName": "scan"}, {"url": link, "fileName": "far.pdf", "mimeType": "application/pdf"}]
     [item] = await pair.items("send", [given], files=files)
     assert item["binary"]["data"]["data"] == BYTES * 100
+    png, pdf = mime_type(pair, "image/png"), mime_type(pair, "application/pdf")
     assert item["json"]["files"] == [
-        {"fileName": file_name(pair, "scan.png"), "mimeType": "image/png", "size": 25600, "binaryPropertyName": "data"},
-        {"fileName": file_name(pair, "far.pdf"), "mimeType": "application/pdf", "size": None, "url": link},
+        {"fileName": file_name(pair, "scan.png"), "mimeType": png, "size": 25600, "binaryPropertyName": "data"},
+        {"fileName": file_name(pair, "far.pdf"), "mimeType": pdf, "size": None, "url": link},
     ]
 
 
@@ -170,6 +182,12 @@ async def test_a_failure_is_an_error_or_an_item(pair):
     assert item == answer(state="failed", text="The agent gave up.", statusText="The agent gave up.")
 
 
+@only("rust-1.0/rest")
+async def test_an_error_in_a_stream_needs_no_envelope(pair):
+    error = await pair.error("sendSubscribe", message="raise UnsupportedOperation")
+    assert "The agent raised this." in error.message
+
+
 async def test_the_other_response_formats(pair):
     assert await pair.send("hi", responseFormat="message") == {"text": "hi", "data": [], "files": []}
     status = await pair.send("ask", responseFormat="status")
@@ -188,9 +206,9 @@ async def test_a_custom_message_is_translated_to_the_agents_version(pair):
 async def test_the_python_api(pair, tmp_path):
     (tmp_path / "scan.png").write_bytes(BYTES)
     got = await pair.connector.send(
-        pair.agent.url, "hi", data=DATA, files=[tmp_path / "scan.png"], binding=pair.binding
+        pair.agent.url, "hi", data=data_for(pair), files=[tmp_path / "scan.png"], binding=pair.binding
     )
-    assert (got.text, got.state, got.data, got.question) == ("hi", "completed", [DATA], None)
+    assert (got.text, got.state, got.data, got.question) == ("hi", "completed", [data_for(pair)], None)
     assert [file.data for file in got.files] == [BYTES]
 
     text, whole = counting(3)
@@ -202,10 +220,12 @@ async def test_the_python_api(pair, tmp_path):
 async def test_extensions_reach_the_agent(pair):
     extensions = ["urn:test:one", "urn:test:two"]
     [seen] = (await pair.send("inspect", extensions=extensions))["data"]
+    if pair.among("go-"):  # the Go SDK does not split the header at its commas
+        extensions = [",".join(extensions)]
     assert seen["extensions"] == (extensions if pair.version >= "0.3" else [])
 
 
-@only("1.0")
+@only("python-1.0", "js-1.0", "go-1.0", "rust-1.0/jsonrpc", "rust-1.0/grpc")
 @pytest.mark.parametrize("named_by", ["option", "card"])
 async def test_the_tenant_goes_with_every_request(pair, named_by):
     tenant = {"tenant": "acme"} if named_by == "option" else {"agentUrl": f"{pair.agent.url}/acme"}
@@ -216,6 +236,12 @@ async def test_the_tenant_goes_with_every_request(pair, named_by):
     assert (await pair.call("task.getMany", sessionId=sent["contextId"], **tenant))["taskId"] == sent["taskId"]
     running = await pair.send("hang", waitMode="none", **tenant)
     assert (await pair.call("task.cancel", taskId=running["taskId"], **tenant))["state"] == "canceled"
+
+
+@only("rust-1.0/rest")
+async def test_the_rust_sdk_has_no_paths_for_tenants(pair):
+    error = await pair.error("send", message="inspect", tenant="acme")
+    assert error.code == "remote_error" and "404" in error.message
 
 
 @only("0.3", "0.2", "0.1")

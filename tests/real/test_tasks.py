@@ -184,7 +184,8 @@ async def test_a_push_config_is_set_read_and_used(pair, webhook):
     await pair.send("Oslo", taskId=asked["taskId"], contextId=asked["contextId"])
     headers, body = await asyncio.wait_for(pushes.get(), 60)
     assert asked["taskId"] in body
-    assert headers.get("X-A2A-Notification-Token") == (None if pair.among("0.1", "0.2") else "a-token")
+    token_header = "A2A-Notification-Token" if pair.among("go-1.0", "rust") else "X-A2A-Notification-Token"
+    assert headers.get(token_header) == (None if pair.among("0.1", "0.2") else "a-token")
 
 
 async def test_a_push_config_needs_no_id(pair, webhook):
@@ -194,13 +195,14 @@ async def test_a_push_config_needs_no_id(pair, webhook):
     assert await pair.call("task.getPushConfig", taskId=task_id, configId=config["configId"]) == config
 
 
-@only("1.0", "js-0.3", "python-0.3/jsonrpc")
+@only("1.0", "js-0.3", "go-0.3", "java-0.3", "python-0.3/jsonrpc")
 async def test_push_configs_are_listed_and_deleted(pair, webhook):
     task_id = (await pair.send("ask"))["taskId"]
     one, two = [await pair.call("task.setPushConfig", taskId=task_id, configId=id, pushUrl=webhook[0]) for id in "12"]
 
     async def listed():
-        return [item["json"] for item in await pair.items("task.getPushConfigs", taskId=task_id)]
+        configs = [item["json"] for item in await pair.items("task.getPushConfigs", taskId=task_id)]
+        return sorted(configs, key=lambda config: config["configId"])
 
     assert await listed() == [one, two]
     assert await pair.call("task.deletePushConfig", taskId=task_id, configId="1") == {"deleted": True}

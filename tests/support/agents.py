@@ -6,7 +6,7 @@
         ...                                 # send `text` to agent.url
         assert agent.runs(text) == 1
 
-`SDKS` has the names; a test that uses a `js-` one needs the `node` marker. The message's first word chooses what the
+`SDKS` has the names; a test needs the `marker` of the one it uses. The message's first word chooses what the
 agent does, and words after the arguments are ignored:
 
     stream N PAUSE   one artifact in N chunks, "0 ", "1 " and so on, each after PAUSE seconds
@@ -14,7 +14,8 @@ agent does, and words after the arguments are ignored:
     work SECONDS     works that long, then answers "done"
     hang             works until it is cancelled
     fail             fails with "The agent gave up."
-    raise NAME       raises the SDK's error class NAME before its first event (Python 0.3 and 1.0 only)
+    raise NAME       raises the SDK's error class NAME before its first event (Python 0.3 and 1.0; in Go, Java
+                     and Rust, NAME is UnsupportedOperation or InvalidRequest)
     message          sends the parts back in a bare message (on 0.1, in the last status)
     file             answers with bytes.bin, which holds the bytes 0 to 255
     inspect          answers with the data {parts, extensions, tenant}: what reached the agent's own code
@@ -44,6 +45,7 @@ from urllib.parse import urlencode
 from urllib.request import urlopen
 from uuid import uuid4
 
+from tests.support.builds import BUILDS, QUICK_JVM, built
 from tests.support.paths import CACHE, ROOT, UV
 
 
@@ -53,7 +55,12 @@ class Sdk:
     version: str
     """Of the protocol."""
     bindings: tuple[str, ...]
-    packages: tuple[str, ...]
+    packages: tuple[str, ...] = ()
+    """Empty for a compiled agent, whose build file names them."""
+
+    @property
+    def marker(self):
+        return "compiled" if self.language in BUILDS else {"javascript": "node"}.get(self.language)
 
 
 _ALL = ("jsonrpc", "rest", "grpc")
@@ -64,6 +71,10 @@ SDKS = {
     "python-0.1": Sdk("python", "0.1", _ALL[:1], ("agent2agent-server==0.0.7", "uvicorn")),
     "js-1.0": Sdk("javascript", "1.0", _ALL[:2], ("@a2a-js/sdk@1.3.0", "express@5")),
     "js-0.3": Sdk("javascript", "0.3", _ALL[:2], ("@a2a-js/sdk@0.3.14", "express@5")),
+    "go-1.0": Sdk("go", "1.0", _ALL),
+    "go-0.3": Sdk("go", "0.3", ("jsonrpc", "grpc")),
+    "java-0.3": Sdk("java", "0.3", _ALL[:2]),
+    "rust-1.0": Sdk("rust", "1.0", _ALL),
 }
 FRAMEWORKS = {
     "ag2": ("ag2[a2a]==1.2.1", "a2a-sdk[http-server]==1.4.1"),
@@ -116,12 +127,11 @@ def shared_agent(name):
 @contextmanager
 def own_agent(name):
     language, packages, program = _recipe(name)
-    environment = installed(name, language, packages)
+    environment = built(language) if language in BUILDS else installed(name, language, packages)
     # Node looks for packages above a program's own folder, so the programs run from a copy inside the environment.
     with tempfile.TemporaryDirectory(dir=environment) as folder, Path(folder, "log").open("wb") as log:
         shutil.copytree(ROOT / "tests" / "agents" / language, folder, dirs_exist_ok=True)
-        python = [environment / "bin" / "python", "-m", program]
-        command = python if language == "python" else ["node", f"{program}.mjs"]
+        command = _command(language, environment, program)
         # An agent also exits when its standard input closes, so it never outlives a test run that was killed.
         with subprocess.Popen(
             command, cwd=folder, env=_KEEPING_BYTECODE, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
@@ -138,6 +148,16 @@ def own_agent(name):
                 yield agent
             finally:
                 process.kill()
+
+
+def _command(language, environment, program):
+    return {
+        "python": [environment / "bin" / "python", "-m", program],
+        "javascript": ["node", f"{program}.mjs"],
+        "go": [environment / "bin" / program],
+        "java": ["java", QUICK_JVM, "-jar", environment / "target" / "quarkus-app" / "quarkus-run.jar"],
+        "rust": [environment / "target" / "debug" / "agent"],
+    }[language]
 
 
 def _recipe(name):

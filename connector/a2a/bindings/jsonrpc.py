@@ -6,6 +6,7 @@ from typing import Any
 from connector.a2a.bindings.http import HttpResponses, error_of, request_headers
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
+from connector.a2a.wire.errors import with_envelope
 from connector.a2a.wire.writing import Request
 from connector.net.auth.access import Access
 from connector.net.body import json_body
@@ -29,9 +30,7 @@ class JsonRpc:
             params = params | {"contextId": request.context_id}
         if server.method_path:
             url = at_path(url, server.method_path(url.raw_path, method))
-        call: Json = {"jsonrpc": "2.0", "id": str(next(self._ids)), "method": method}
-        if params or request.verb != "card":
-            call["params"] = params
+        call: Json = {"jsonrpc": "2.0", "id": str(next(self._ids)), "method": method, "params": params}
         headers = request_headers(endpoint, request, extensions)
         reply = await self._network.request(
             "POST", request.location or url, access, headers=headers, body=json_body(call), once=request.once
@@ -47,7 +46,7 @@ def _as_responses(values: list[Any]) -> list[Json]:
     for value in values:
         if type(value) is dict:
             has_envelope = "result" in value or "error" in value or "jsonrpc" in value
-            responses.append(value if has_envelope else {"result": value})
+            responses.append(value if has_envelope else with_envelope(value))
         elif type(value) is list:
             responses += _as_responses(value)
     return responses

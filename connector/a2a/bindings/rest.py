@@ -1,5 +1,6 @@
 """The HTTP+JSON binding, for 0.3 and 1.0."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -9,6 +10,8 @@ from yarl import URL
 from connector.a2a.bindings.http import STREAMING, HttpResponses, error_of, request_headers
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
+from connector.a2a.quirks.servers import for_java_rest
+from connector.a2a.wire.errors import with_envelope
 from connector.a2a.wire.writing import Request, Verb
 from connector.net.auth.access import Access
 from connector.net.body import json_body
@@ -38,6 +41,8 @@ class Rest:
 
     async def open(self, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]) -> HttpResponses:
         endpoint.dialect.method(request.verb)  # raises if this version lacks the operation
+        if endpoint.is_java_rest:
+            request = replace(request, params=for_java_rest(request.params))
         method = _PATHS[request.verb][0]
         reply = await self._network.request(
             method,
@@ -81,5 +86,5 @@ def _as_responses(values: list[Any], *, streaming: bool) -> list[Json]:
         elif type(value) is dict and (value.get("error") or "jsonrpc" in value):
             responses.append(value)
         elif type(value) in (dict, list):
-            responses.append({"result": value})
+            responses.append(with_envelope(value) if type(value) is dict else {"result": value})
     return responses

@@ -9,7 +9,7 @@ from connector.a2a.discovery.target import Target
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.exchange import Exchange
 from connector.a2a.ids import new_id
-from connector.a2a.quirks.servers import encodes_files_twice
+from connector.a2a.quirks.servers import encodes_files_twice, is_java_rest
 from connector.a2a.wire import errors
 from connector.a2a.wire.errors import AgentError
 from connector.a2a.wire.versions import DEFAULT, probing_order
@@ -56,18 +56,20 @@ class Prober:
                 return None
             version = version or result.version or DEFAULT
         endpoint = Endpoint(candidate.url, candidate.binding, version, candidate.tenant)
-        if endpoint.binding == "rest" and endpoint.dialect.wraps_data and await self._encodes_twice(endpoint):
-            return replace(endpoint, encodes_twice=True)
+        if endpoint.binding == "rest" and endpoint.dialect.wraps_data:
+            said = await self._task_not_found(endpoint)
+            return replace(endpoint, encodes_twice=encodes_files_twice(said), is_java_rest=is_java_rest(said))
         return endpoint
 
-    async def _encodes_twice(self, endpoint: Endpoint) -> bool:
+    async def _task_not_found(self, endpoint: Endpoint) -> object:
+        """The body of the agent's error for an unknown task, which shows its SDK."""
         try:
             await self._exchange.ask(endpoint, endpoint.dialect.probe(new_id()))
         except ConnectorError as error:
             if error.code == "unreachable" and not is_connect_failure(error):
                 raise copy_error(error, accepted=False) from None  # it is busy, and a wrong guess would be cached
-            return encodes_files_twice(error.details)
-        return False
+            return error.details
+        return None
 
     async def probe(self, url: URL, binding: str, tenant: str | None = None) -> ProbeResult:
         """Raises what stops a probe from telling anything: no connection, a refused credential, a busy server."""

@@ -50,5 +50,20 @@ def corrected_card(interfaces: list[Json], capabilities: Json) -> tuple[list[Jso
 
 
 def encodes_files_twice(task_not_found: Any) -> bool:
-    """The Python SDK does so on 0.3's HTTP+JSON. No card says it, but this error body is that SDK's own."""
-    return bool(task_not_found == {"message": "Task not found"})
+    """The Python and Java SDKs do so on 0.3's HTTP+JSON. No card says it, but each has an error body of its own."""
+    return bool(task_not_found == {"message": "Task not found"}) or is_java_rest(task_not_found)
+
+
+def is_java_rest(task_not_found: Any) -> bool:
+    return "io.a2a.spec." in str(task_not_found)
+
+
+def for_java_rest(params: Json) -> Json:
+    """The Java SDK's HTTP+JSON for 0.3 refuses a file's name, and reads only `history_length` in a query."""
+    if "message" not in params:
+        return {"history_length" if name == "historyLength" else name: value for name, value in params.items()}
+    parts = [
+        {"file": {name: value for name, value in part["file"].items() if name != "name"}} if "file" in part else part
+        for part in params["message"]["content"]
+    ]
+    return params | {"message": params["message"] | {"content": parts}}

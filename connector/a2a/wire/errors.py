@@ -70,9 +70,17 @@ class AgentError(Fault):
     response: Json
 
 
+def with_envelope(value: Json) -> Json:
+    """Makes a response of a value that came bare. Rust's SDK sends a JSON-RPC error so in an HTTP+JSON stream."""
+    code = value.get("code")
+    return {"error": value} if type(code) is int and code < 0 and "message" in value else {"result": value}
+
+
 def agent_error(response: Json, status: int | None = None, retry_after: float | None = None) -> AgentError:
     """`response` has the error under `error`: JSON-RPC's, or an object with `message` and perhaps `details`."""
-    error = response["error"] if type(response["error"]) is dict else {"message": response["error"]}
+    error = response["error"]
+    if type(error) is not dict:
+        error = {"error": error, "message": response["message"]} if response.get("message") else {"message": error}
     stated = _stated_code(error)
     rpc_code = stated or _plausible(_code_in_text(error), status)
     server_failed = not stated and "jsonrpc" not in response and _is_server_fault(status)
@@ -123,7 +131,8 @@ def _stated_code(error: Json) -> int | None:
 
 
 def _code_in_text(error: Json) -> int | None:
-    return _named_in(error.get("message"), error.get("detail"))
+    java_class = str(error.get("error")).partition("io.a2a.spec.")[2]
+    return _named_in(java_class, error.get("message"), error.get("detail"))
 
 
 def _plausible(from_text: int | None, status: int | None) -> int | None:
