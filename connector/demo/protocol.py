@@ -22,6 +22,8 @@ _KINDS = {str: "text", int: "an integer", bool: "true or false", list: "a list",
 
 
 class Refusal(Exception):
+    """A request that the demo agent refuses, with its JSON-RPC error."""
+
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.json: Json = {"code": (_STANDARD | _A2A)[reason], "message": message}

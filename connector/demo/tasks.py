@@ -20,6 +20,8 @@ CANCELED = "TASK_STATE_CANCELED"
 
 
 class Task:
+    """One task of the demo agent."""
+
     def __init__(self, context_id: str | None) -> None:
         self.id = str(uuid4())
         self.context_id = context_id or str(uuid4())
@@ -108,6 +110,8 @@ class Task:
 
 
 class Store:
+    """The demo agent's tasks, kept in memory up to a limit."""
+
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
         self._size = 0

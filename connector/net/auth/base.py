@@ -28,6 +28,8 @@ class Outgoing:
 
 
 class WholeReply(NamedTuple):
+    """An HTTP reply whose body has been read."""
+
     status: int
     headers: Mapping[str, str]
     body: bytes

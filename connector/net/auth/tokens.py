@@ -33,6 +33,8 @@ _CLIENT_WAS_ACCEPTED = (
 
 
 class Token(NamedTuple):
+    """An access token, and the seconds for which it is valid."""
+
     value: str
     lifetime: float
 

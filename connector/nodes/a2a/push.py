@@ -37,6 +37,8 @@ class _PushCall(AgentRead):
 
 
 class SetConfig(_PushCall):
+    """Creates or replaces a task's push configuration."""
+
     async def follow(self) -> list[Item]:
         given = self.parameters
         parse_url(given["pushUrl"], "pushUrl")
@@ -50,16 +52,22 @@ class SetConfig(_PushCall):
 
 
 class GetConfig(_PushCall):
+    """Fetches one push configuration of a task."""
+
     async def follow(self) -> list[Item]:
         return [self.to_item(self.first(await self.configs("get_push", await self.config_id())))]
 
 
 class GetConfigs(_PushCall):
+    """Lists a task's push configurations."""
+
     async def follow(self) -> list[Item]:
         return list(map(self.to_item, await self.configs("list_push", None)))
 
 
 class DeleteConfig(_PushCall):
+    """Deletes one push configuration of a task."""
+
     async def follow(self) -> list[Item]:
         await self.configs("delete_push", await self.config_id() or self.parameters["taskId"])
         return [self.item({"deleted": True})]
