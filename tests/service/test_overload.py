@@ -4,7 +4,7 @@ import asyncio
 import json
 import socket
 import tracemalloc
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import psutil
 import pytest
@@ -173,25 +173,25 @@ async def test_malformed_http_is_one_info_line():
         assert [(line["level"], line["outcome"]) for line in lines] == [("info", "malformed")]
 
 
+@contextmanager
+def all_files_in_use(served, limit):
+    """Lowers the service's limit on open files to the three standard streams, for a while."""
+    process = psutil.Process(served.process.pid)
+    process.rlimit(psutil.RLIMIT_NOFILE, (3, limit))
+    yield
+    process.rlimit(psutil.RLIMIT_NOFILE, (limit, limit))
+
+
 async def test_max_calls_is_fitted_to_the_open_files_and_running_out_of_them_is_overloaded(agent):
     with service_process(command=("bash", "-c", f"ulimit -n 128; exec {COMMAND} serve")) as served:
         assert "--max-calls is lowered to 25" in served.log()
-        process, url = psutil.Process(served.process.pid), URL(served.url)
-        async with served.client() as service:
+        async with served.client() as service, running_agent() as other:
             await service.get("/healthz")
-            idle = [socket.create_connection((url.host, url.port)) for _ in range(128 - process.num_fds())]
-            await eventually(lambda: process.num_fds() == 128)
-            refusals = [await service.post(SEND, agent.call(maxRetries=0))]
-            for connection in idle[:20]:
-                connection.close()
-            await eventually(lambda: process.num_fds() <= 108)
-            async with running_agent() as other:  # now the modules are loaded, and only the connection fails
-                assert (await service.post(SEND, other.call("hold", timeout=1000)))[0] == 424
-            idle += [socket.create_connection((url.host, url.port)) for _ in range(25)]
-            await eventually(lambda: process.num_fds() >= 127)
-            refusals.append(await service.post(SEND, agent.call(maxRetries=0)))
-            for connection in idle:
-                connection.close()
+            with all_files_in_use(served, 128):  # so a module that is imported on first use cannot be read
+                refusals = [await service.post(SEND, agent.call(maxRetries=0))]
+            assert (await service.post(SEND, other.call()))[0] == 200
+            with all_files_in_use(served, 128):  # now only the connection fails
+                refusals.append(await service.post(SEND, agent.call(maxRetries=0)))
         assert [(status, reply["error"]["code"]) for status, reply in refusals] == [(429, "overloaded")] * 2
         assert '"error"' not in served.log()
 
