@@ -61,6 +61,7 @@ class Database:
     """A SQLAlchemy engine, with a pool of threads for its blocking calls."""
 
     def __init__(self, config: StoreConfig) -> None:
+        self.in_memory = config.in_memory
         self.shared = bool(config.database_url)
         """Whether it is PostgreSQL, which processes on several machines can use."""
         if config.database_url:
@@ -117,6 +118,15 @@ class Database:
             raise  # the statement is at fault, so waiting would not help
         except FAILURES as error:
             raise Unavailable(error) from None
+
+    async def read(self, action: Callable[..., T], *arguments: Any) -> T:
+        """`attempt` for an action that takes a connection first."""
+
+        def run() -> T:
+            with self.engine.connect() as connection:
+                return action(connection, *arguments)
+
+        return await self.attempt(run)
 
     async def insist(self, action: Callable[..., T], *arguments: Any) -> T:
         """Retries until the database works. The action may run again after it has taken effect."""

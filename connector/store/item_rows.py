@@ -10,6 +10,7 @@ from sqlalchemy import bindparam
 
 from connector.errors import ConnectorError
 from connector.store.database import NOW, insert_for
+from connector.store.job_key import JobKey
 from connector.store.tables import items, jobs, owners
 
 LEASE_SECONDS = 5
@@ -21,16 +22,6 @@ _CANCEL_NEWS_SECONDS = 60
 Place = tuple[str, str, int]
 """An item's job id, step and index."""
 Row = sa.Row[*tuple[Any, ...]]
-
-
-class JobKey(NamedTuple):
-    """Names the job that items belong to."""
-
-    id: str
-    request: str | None = None
-    """A digest of the request. The same id with another digest is a conflict."""
-    keep_seconds: float | None = None
-    """With it, the job exists from its first item until this long after its last use. Else see `add_job`."""
 
 
 class Take(NamedTuple):
@@ -215,10 +206,28 @@ def rows(connection: sa.Connection, job_id: str, after: int = -1, limit: int | N
     return connection.execute(query.where(items.c.item > after).order_by(items.c.item).limit(limit)).all()
 
 
-def claims(connection: sa.Connection, job_id: str) -> list[tuple[int, bytes | None, bool]]:
-    """For each item of each step: its index, its encrypted claim, and whether a live process holds it."""
+def last_item(connection: sa.Connection, job_id: str, step: str) -> int:
+    query = sa.select(sa.func.max(items.c.item)).filter_by(job=job_id, step=step).where(items.c.claim.is_not(None))
+    return connection.scalar(query) or 0
+
+
+def claim_at(connection: sa.Connection, place: Place) -> bytes | None:
+    claim: bytes | None = connection.scalar(sa.select(items.c.claim).where(sa.tuple_(*items.primary_key) == place))
+    return claim
+
+
+def drop_old_outcomes(connection: sa.Connection, sizes: list[int]) -> None:
+    """For SQLite in memory: keeps the newest outcomes that fit. The others can be fetched again by their claims."""
+    newer = "SELECT rowid, sum(length(outcome)) OVER (ORDER BY rowid DESC) AS size FROM items WHERE outcome NOT NULL"
+    drop = f"UPDATE items SET outcome = NULL WHERE rowid IN (SELECT rowid FROM ({newer}) WHERE size > ?)"
+    connection.exec_driver_sql(drop, (sizes[0],))
+
+
+def claims(connection: sa.Connection, job_id: str, but_step: str) -> list[tuple[int, bytes | None, bool]]:
+    """For each item of the other steps: its index, its encrypted claim, and whether a live process holds it."""
     live = live_processes(connection)
-    query = sa.select(items.c.item, items.c.claim, items.c.owner).filter_by(job=job_id).order_by(*items.primary_key)
+    query = sa.select(items.c.item, items.c.claim, items.c.owner).filter_by(job=job_id)
+    query = query.where(items.c.step != but_step).order_by(*items.primary_key)
     return [
         (item, claim, bool(owner) and process_of(owner) in live) for item, claim, owner in connection.execute(query)
     ]

@@ -20,13 +20,15 @@ from connector.store.commits import GroupCommit
 from connector.store.database import Database
 from connector.store.encryption import Cipher
 from connector.store.errors import LeaseLost, Unavailable
-from connector.store.item_rows import LEASE_SECONDS, Found, JobKey, Take, add_job, cancel_job, delete_job, rows
+from connector.store.item_rows import LEASE_SECONDS, Found, Take, add_job, cancel_job, delete_job, rows
+from connector.store.job_key import JobKey
 
 __all__ = ["Items", "JobKey", "Lease", "add_job", "cancel_job", "delete_job", "rows"]
 
 _HEARTBEAT_SECONDS = 1
 _RENEWAL_SECONDS = item_rows.EXPIRY_MARGIN_SECONDS / 2
 _POLL_SECONDS = 0.1
+_OUTCOME_BYTES_IN_MEMORY = 64 * 2**20
 
 
 class Lease:
@@ -60,8 +62,10 @@ class Lease:
             return
         action = item_rows.delete if claim is None and outcome is None else item_rows.update
         self._end = action, self._row(claim, outcome, force=even_if_lost)
+        size = len(self._end[1]["new_outcome"] or b"")
         await self._items.commits.submit(*self._end, wait=True)
         self._end = None
+        self._items.count_stored(size)
 
     def release(self) -> None:
         if end := self._end:
@@ -127,6 +131,7 @@ class Items:
         self.held: dict[item_rows.Place, Lease] = {}
         self._database = database
         self._process = secrets.token_hex(8)
+        self._stored_bytes = 0
         self._numbers = itertools.count()
         self._heartbeat: asyncio.Task[None] | None = None
 
@@ -146,6 +151,22 @@ class Items:
             lease.release()
             raise
         return lease
+
+    async def last_item(self, job: JobKey, step: str) -> int:
+        """The highest index that has a claim."""
+        return await self._database.read(item_rows.last_item, job.id, step)
+
+    async def claim_at(self, place: item_rows.Place) -> Any:
+        """Reads a claim without taking its item."""
+        claim = await self._database.read(item_rows.claim_at, place)
+        return claim and self.cipher.decrypt(claim)
+
+    def count_stored(self, size: int) -> None:
+        """Keeps the answers of a store in memory within bounds."""
+        self._stored_bytes += size
+        if self._database.in_memory and self._stored_bytes > _OUTCOME_BYTES_IN_MEMORY:
+            self._stored_bytes = 0
+            self.commits.submit(item_rows.drop_old_outcomes, _OUTCOME_BYTES_IN_MEMORY, wait=False)
 
     @property
     def may_take_over(self) -> bool:

@@ -57,11 +57,7 @@ class Store:
             raise
 
     async def read(self, action: Callable[..., T], *arguments: Any) -> T:
-        def run() -> T:
-            with self.database.engine.connect() as connection:
-                return action(connection, *arguments)
-
-        return await self.database.attempt(run)
+        return await self.database.read(action, *arguments)
 
     async def write(self, action: Callable[..., T], *arguments: Any, wait: bool = False) -> T:
         """Returns once the action is committed. No other `write` of any process runs at the same time.
