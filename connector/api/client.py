@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self, Unpack
 
 from connector.api.answer import Answer
@@ -14,6 +15,7 @@ from connector.errors import invalid
 from connector.items import Item, read_items
 from connector.limits import Limits
 from connector.nodes.base import Emit
+from connector.store.config import StoreConfig
 
 
 class _OneLoopExecutor(Executor):
@@ -42,6 +44,7 @@ class Connector:
 
     `credentials` is `{NAME: {type, origins, ...fields}}`, or the path of a JSON file that holds that. `nodes` is a
     folder of your own node descriptions. `allow` and `deny` list host names, addresses and CIDR ranges.
+    Idempotency keys are kept in `data_dir`, or in the PostgreSQL database at `database_url`, or else in memory.
     """
 
     def __init__(
@@ -52,20 +55,44 @@ class Connector:
         allow: Iterable[str] = (),
         deny: Iterable[str] = (),
         limits: Limits | None = None,
+        data_dir: str | os.PathLike[str] | None = None,
+        database_url: str | None = None,
     ) -> None:
         self._workflows: set[asyncio.Timeout] = set()
-        self._executor = _OneLoopExecutor(credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
+        store = StoreConfig(Path(data_dir).expanduser().absolute() if data_dir else None, database_url)
+        self._executor = _OneLoopExecutor(
+            credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits, store=store
+        )
 
-    async def send(self, agent_url: str, message: str | None = None, **keywords: Unpack[SendKeywords]) -> Answer:
+    async def send(
+        self,
+        agent_url: str,
+        message: str | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **keywords: Unpack[SendKeywords],
+    ) -> Answer:
         """Sends one message, and waits for the agent's whole answer or its question."""
-        items = await self._executor.run(agent_job(keywords, agentUrl=agent_url, message=message))
+        items = await self._executor.run(agent_job(keywords, idempotency_key, agentUrl=agent_url, message=message))
         return Answer(items[0])
 
-    def stream(self, agent_url: str, message: str | None = None, **keywords: Unpack[StreamKeywords]) -> Stream:
+    def stream(
+        self,
+        agent_url: str,
+        message: str | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **keywords: Unpack[StreamKeywords],
+    ) -> Stream:
         """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
         # The events reach the caller through the job's `watch`, so the output need not keep them.
         job = agent_job(
-            keywords, operation="sendSubscribe", agentUrl=agent_url, message=message, streamProcessing="final"
+            keywords,
+            idempotency_key,
+            operation="sendSubscribe",
+            agentUrl=agent_url,
+            message=message,
+            streamProcessing="final",
         )
         return Stream(self._executor, job)
 
@@ -79,6 +106,7 @@ class Connector:
         continue_on_fail: bool = False,
         concurrency: int = DEFAULT_CONCURRENCY,
         expressions: bool = False,
+        idempotency_key: str | None = None,
     ) -> list[Item]:
         """Runs any node's operation for each item, and gives the output items in input order.
 
@@ -89,6 +117,7 @@ class Connector:
         if items is None and isinstance(parameters, list):
             items = [{}] * len(parameters)
         job = Job(node, parameters, read_items(items), credential, continue_on_fail, concurrency, expressions)
+        job.key = idempotency_key
         return await self._executor.run(job)
 
     async def run_workflow(
@@ -97,6 +126,7 @@ class Connector:
         items: Sequence[Mapping[str, Any]] | None = None,
         *,
         credentials: Mapping[str, Any] | None = None,
+        idempotency_key: str | None = None,
     ) -> dict[str, Any]:
         """Runs n8n workflow JSON. Gives the last node's `items`, and under `nodes` every node's by name."""
         from connector.workflow import run_workflow
@@ -105,7 +135,7 @@ class Connector:
         try:
             async with asyncio.timeout(None) as until_closed:
                 self._workflows.add(until_closed)
-                return await run_workflow(self._executor, workflow, items, credentials)
+                return await run_workflow(self._executor, workflow, items, credentials, idempotency_key)
         except TimeoutError:
             raise stopped_error(sent=True) from None
         finally:

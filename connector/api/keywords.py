@@ -67,8 +67,8 @@ KEYWORDS = {name: re.sub("_(.)", lambda after: after[1].upper(), name) for name 
 """Each keyword's name in the node's description."""
 
 
-def agent_job(keywords: Mapping[str, Any], **parameters: Any) -> Job:
-    """A job of the `a2a` node, from a caller's keywords and further parameters under the node's own names."""
+def agent_job(keywords: Mapping[str, Any], key: str | None = None, /, **parameters: Any) -> Job:
+    """A job of the `a2a` node, from a caller's keywords and key, and more parameters under the node's own names."""
     for keyword, value in keywords.items():
         name = KEYWORDS.get(keyword)
         if name is None:
@@ -78,7 +78,7 @@ def agent_job(keywords: Mapping[str, Any], **parameters: Any) -> Job:
     item: Item = {"json": {}}
     if "files" in parameters:
         parameters["files"], item["binary"] = _attach(parameters["files"])
-    return Job("a2a", parameters, [item], parameters.pop("credential", None))
+    return Job("a2a", parameters, [item], parameters.pop("credential", None), key=key)
 
 
 def _milliseconds(keyword: str, seconds: object) -> float:

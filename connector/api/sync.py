@@ -80,19 +80,38 @@ class SyncConnector:
         allow: Iterable[str] = (),
         deny: Iterable[str] = (),
         limits: Limits | None = None,
+        data_dir: str | os.PathLike[str] | None = None,
+        database_url: str | None = None,
     ) -> None:
         # An iterator would be empty when a forked process makes its own connector.
         allow, deny = (rules if isinstance(rules, str) else tuple(rules) for rules in (allow, deny))
-        self._connect = partial(Connector, credentials=credentials, nodes=nodes, allow=allow, deny=deny, limits=limits)
+        self._connect = partial(
+            Connector,
+            credentials=credentials,
+            nodes=nodes,
+            allow=allow,
+            deny=deny,
+            limits=limits,
+            data_dir=data_dir,
+            database_url=database_url,
+        )
         self._worker = self._new_worker()
 
     send = _blocking(Connector.send)
     execute = _blocking(Connector.execute)
     run_workflow = _blocking(Connector.run_workflow)
 
-    def stream(self, agent_url: str, message: str | None = None, **keywords: Unpack[StreamKeywords]) -> SyncStream:
+    def stream(
+        self,
+        agent_url: str,
+        message: str | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **keywords: Unpack[StreamKeywords],
+    ) -> SyncStream:
         """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
-        return SyncStream(self, self._own_worker().connector.stream(agent_url, message, **keywords))
+        connector = self._own_worker().connector
+        return SyncStream(self, connector.stream(agent_url, message, idempotency_key=idempotency_key, **keywords))
 
     def close(self) -> None:
         self._worker.stop()

@@ -6,6 +6,7 @@ import click
 
 from connector.cli.executor import execute, nodes_option, with_executor_flags
 from connector.cli.output import write_json
+from connector.cli.store_flags import with_store_flags
 from connector.core.jobs import Job
 from connector.items import flat_json
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 
 @with_executor_flags
+@with_store_flags
 @click.command()
 @click.argument("node")
 @click.argument("resource")
@@ -29,7 +31,7 @@ def call(node: str, resource: str, operation: str, pairs: tuple[str, ...], **fla
     Example: a2a-connector call a2a task wait agentUrl=http://127.0.0.1:8710/demo taskId=ID timeout=60000
     """
     parameters = _read_pairs(pairs, {"resource": resource, "operation": operation})
-    job = Job(node, parameters, credential=parameters.pop("credential", None))
+    job = Job(node, parameters, credential=parameters.pop("credential", None), key=flags["idempotency_key"])
 
     async def work(executor: "Executor") -> Any:
         results = [flat_json(item) for item in await executor.run(job)]

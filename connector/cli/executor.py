@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from connector.cli.numbers import COUNT, DEPTH, POSITIVE
+from connector.cli.store_flags import store_config
 from connector.limits import Limits
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def execute(flags: Flags, work: "Callable[[Executor], Awaitable[T]]") -> T:
             allow=flags["allow"],
             deny=flags["deny"],
             limits=limits_of(flags),
+            store=store_config(flags) if flags.get("idempotency_key") else None,
         )
         try:
             return await work(executor)

@@ -8,12 +8,14 @@ import click
 from connector.cli.executor import execute, limits_of, nodes_option, save_option, with_executor_flags
 from connector.cli.files import make_folder, read_binary, read_json_values, save_files
 from connector.cli.output import write_json
+from connector.cli.store_flags import with_store_flags
 from connector.errors import invalid
 from connector.items import Item, binary_name
 from connector.limits import Limits
 
 
 @with_executor_flags
+@with_store_flags
 @click.command()
 @click.argument("workflow", type=click.File("rb"), metavar="WORKFLOW.json")
 @click.option(
@@ -50,7 +52,7 @@ def run(
         raise invalid(workflow.name, "holds more than one JSON value", "Keep one workflow in a file.")
     items = _trigger_items(input_file, files, limits)
     make_folder(save)
-    result = execute(flags, lambda executor: run_workflow(executor, document, items))
+    result = execute(flags, lambda executor: run_workflow(executor, document, items, key=flags["idempotency_key"]))
     if every_node:
         write_json({name: _values(its_items) for name, its_items in result["nodes"].items()})
     else:

@@ -15,6 +15,7 @@ from connector.cli.files import make_folder, read_binary, read_text, save_files
 from connector.cli.live import Display, Pipe, Terminal
 from connector.cli.node_flags import NodeCommand, declared_by, keywords_of, node_flags
 from connector.cli.output import note, write_json
+from connector.cli.store_flags import with_store_flags
 from connector.core.jobs import Job
 from connector.errors import ConnectorError, error_json
 from connector.items import Item, flat_json
@@ -56,7 +57,7 @@ def send(url: str, text: str | None, stream: bool, as_json: bool, save: Path | N
 send.params += node_flags(
     one for name, one in declared_by("send", "sendSubscribe").items() if name not in _WITHOUT_FLAG
 )
-with_executor_flags(send)
+with_executor_flags(with_store_flags(send))
 
 
 def _attachment(name: str, limits: Limits) -> Attachment:
@@ -67,7 +68,8 @@ def _attachment(name: str, limits: Limits) -> Attachment:
 
 def _job(url: str, text: str | None, flags: Flags, stream_mode: str | None) -> Job:
     operation = "sendSubscribe" if stream_mode else "send"
-    return agent_job(keywords_of(flags), operation=operation, agentUrl=url, message=text, streamProcessing=stream_mode)
+    keywords, key = keywords_of(flags), flags["idempotency_key"]
+    return agent_job(keywords, key, operation=operation, agentUrl=url, message=text, streamProcessing=stream_mode)
 
 
 def _send_for_json(url: str, text: str | None, flags: Flags, *, stream: bool) -> list[Item]:

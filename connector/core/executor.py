@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from connector.capacity import HostSlots
-from connector.core.idempotency import Ledger
+from connector.core.idempotency import Keys
 from connector.core.jobs import Job, Outcome, gather, item_error
 from connector.core.loop import ItemLoop, Observer, Shared, pause_is_due
 from connector.core.progress import Progress
@@ -32,20 +32,6 @@ if TYPE_CHECKING:
 _CLOSE_SECONDS = 10
 
 
-class _Caller:
-    """The caller of a keyed job, who may leave without stopping it."""
-
-    def __init__(self, emit: Emit) -> None:
-        self.emit: Emit | None = emit
-
-    async def __call__(self, items: list[Item]) -> None:
-        try:
-            if self.emit:
-                await self.emit(items)
-        except ConnectionError:
-            self.emit = None
-
-
 class Executor:
     """Runs jobs, and owns what they share: connections, credentials, nodes, limits and the store."""
 
@@ -65,7 +51,7 @@ class Executor:
         self.credentials = Credentials(credentials)
         self.registry = Registry(nodes)
         self.store = LazyStore(store)
-        self.ledger = Ledger()
+        self.keys = Keys(self)
         self.memory = MemoryBudget(self.limits)
         self.shared = Shared(self.memory, HostSlots(self.limits.max_calls), observer)
         self._loops: set[ItemLoop] = set()
@@ -95,25 +81,20 @@ class Executor:
 
     async def outcomes(self, job: Job, emit: Emit | None = None) -> list[Outcome | None]:
         """One for each input item; None for an item that was not started because another had failed."""
-        return await (self._each(job, emit) if job.key is None else self._each_once(job.key, job, emit))
-
-    async def _each(self, job: Job, emit: Emit | None, progress: Progress | None = None) -> list[Outcome | None]:
-        with self.loop(job, progress, emit) as loop:
+        if job.key is not None:
+            return await self.keys.outcomes(job.key, job, emit)
+        with self.loop(job, None, emit) as loop:
             return await loop.outcomes(await self.open(job, emit))
 
-    async def _each_once(self, key: str, job: Job, emit: Emit | None) -> list[Outcome | None]:
-        caller = _Caller(emit) if emit else None
-        request = [job.node, job.parameters, job.items, job.credential, job.expressions, job.continue_on_fail]
-        try:
-            return await self.ledger.keyed(key, request, len(job.items), lambda kept: self._each(job, caller, kept))
-        finally:
-            if caller:
-                caller.emit = None
+    def loop(
+        self, job: Job, progress: Progress | None = None, emit: Emit | None = None
+    ) -> AbstractContextManager[ItemLoop]:
+        return self.running(ItemLoop(self.shared, job, progress, emit))
 
     @contextmanager
-    def loop(self, job: Job, progress: Progress | None = None, emit: Emit | None = None) -> Iterator[ItemLoop]:
-        """An item loop that `interrupt` and `close` can reach while the block runs."""
-        self._loops.add(loop := ItemLoop(self.shared, job, progress, emit))
+    def running(self, loop: ItemLoop) -> Iterator[ItemLoop]:
+        """Lets `interrupt` and `close` reach the loop while the block runs."""
+        self._loops.add(loop)
         try:
             yield loop
         finally:
@@ -204,7 +185,7 @@ class Executor:
 
     async def close(self) -> None:
         await self.interrupt()
-        await self.ledger.close()
+        await self.keys.close()
         await self.store.close()
         await self.registry.close()
         if self._evaluator:

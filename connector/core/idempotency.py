@@ -1,130 +1,134 @@
-"""Idempotency keys for direct calls, item by item, in bounded memory."""
+"""Idempotency keys for direct calls. A keyed call keeps its progress in the store, and outlives its caller."""
+
+from __future__ import annotations
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
-from cachetools import TTLCache
 
-from connector.core.jobs import Outcome
-from connector.core.progress import Claim, Progress
+from connector.core.jobs import Job, Outcome
+from connector.core.keyed_loop import KeyedLoop, KeyedProgress
+from connector.core.progress import Claim
+from connector.core.stored_progress import StoredProgress, item_of
 from connector.errors import ConnectorError, invalid
-from connector.limits import MEGABYTE
-from connector.nodes.base import Handle
+from connector.items import Item, item_json
+from connector.nodes.base import Emit
+from connector.store.job_key import JobKey
+from node_schema.parameters import OPTIONS
+
+if TYPE_CHECKING:
+    from connector.core.executor import Executor
+    from connector.store.encryption import Cipher
+    from connector.store.store import Store
 
 T = TypeVar("T")
 
+WHOLE_REQUEST = "request"
+"""The step under which `Keys.once` keeps its result."""
+
 _KEEP_SECONDS = 24 * 3600
-_KEPT_ITEMS = 100_000
-_KEPT_OUTCOME_BYTES = 64 * MEGABYTE
 _LONGEST_KEY = 255
 
-
-@dataclass(slots=True, eq=False)
-class Record:
-    """What is known under one key."""
-
-    fingerprint: bytes
-    size: int
-    handles: dict[int, Handle] = field(default_factory=dict)
-    running: dict[int, asyncio.Event] = field(default_factory=dict)
-    users: int = 0
+_KEYED_RUN: ContextVar[tuple[Store, JobKey] | None] = ContextVar("keyed_run", default=None)
 
 
-class _Kept(Progress):
-    def __init__(self, record: Record, outcomes: TTLCache[tuple[Record, int], tuple[Outcome, int]]) -> None:
-        self._record = record
-        self._outcomes = outcomes
-        self._resumed: set[int] = set()
+class Keys:
+    """Runs an executor's keyed requests, each in a task of its own."""
 
-    async def load(self, index: int) -> Outcome | Claim | None:
-        record = self._record
-        while running := record.running.get(index):
-            await running.wait()
-        record.running[index] = asyncio.Event()
-        if kept := self._outcomes.get((record, index)):
-            return kept[0]
-        if index not in record.handles:
-            return None
-        self._resumed.add(index)
-        return Claim(record.handles[index])
-
-    async def claim(self, index: int, claim: Claim) -> None:
-        self._record.handles[index] = claim.handle
-
-    async def finish(self, index: int, outcome: Outcome) -> None:
-        if outcome.sent:
-            self._record.handles[index] = outcome.handle or {}
-        else:
-            self._record.handles.pop(index, None)
-        if _is_settled(outcome, resumed=index in self._resumed) and (size := _size(outcome)) <= _KEPT_OUTCOME_BYTES:
-            self._outcomes[self._record, index] = outcome, size
-
-    def release(self, index: int) -> None:
-        self._record.running.pop(index).set()
-
-
-class Ledger:
-    """Outcomes are large and handles small, so an outcome that had to go is fetched again by its handle, not rerun."""
-
-    def __init__(self) -> None:
-        self._active: dict[str, Record] = {}
-        self._records: TTLCache[str, Record] = TTLCache(_KEPT_ITEMS, _KEEP_SECONDS, getsizeof=lambda one: one.size)
-        self._outcomes: TTLCache[tuple[Record, int], tuple[Outcome, int]] = TTLCache(
-            _KEPT_OUTCOME_BYTES, _KEEP_SECONDS, getsizeof=lambda kept: kept[1]
-        )
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    async def keyed(self, key: str, request: Any, count: int, work: Callable[[Progress], Coroutine[Any, Any, T]]) -> T:
-        """Runs `work` on the key's record, in a task that outlives the caller. The request has `count` items."""
-        if len(key) > _LONGEST_KEY:
-            raise invalid("Idempotency-Key", f"is longer than {_LONGEST_KEY} characters")
-        fingerprint = fingerprint_of(request)
-        record = self._active.get(key) or self._records.get(key) or Record(fingerprint, min(count + 1, _KEPT_ITEMS))
-        if record.fingerprint != fingerprint:
-            cause = "This Idempotency-Key was used before with another request"
-            raise ConnectorError("conflict", cause, "Use a new key for a new request.")
-        self._active[key] = record
-        record.users += 1
-        task = self._spawn(work(_Kept(record, self._outcomes)))
-        task.add_done_callback(lambda _: self._release(key, record))
-        return await asyncio.shield(task)
+    async def outcomes(self, key: str, job: Job, emit: Emit | None) -> list[Outcome | None]:
+        parameters = _without_timeout(job.parameters)
+        request = [job.node, parameters, job.items, job.credential, job.expressions, job.continue_on_fail]
+        output, watch = emit and _Listener(emit), job.watch and _Listener(job.watch)
 
-    async def once(self, key: str, request: Any, action: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """The same for a request that has no items of its own, such as a workflow's run."""
+        async def run() -> list[Outcome | None]:
+            calls = await self._executor.open(watched := replace(job, watch=watch), output)  # a refusal uses no key
+            progress = KeyedProgress(*await self._find(key, job.caller, request))
+            return await self._run(watched, calls, progress, output)
 
-        async def attempt(progress: Progress) -> Outcome:
-            found = await progress.load(0)
+        try:
+            return await asyncio.shield(self.spawn(run()))
+        finally:
+            for listener in (output, watch):
+                if listener:
+                    listener.leave()
+
+    async def once(
+        self, key: str | None, request: Any, action: Callable[[], Awaitable[T]], caller: str | None = None
+    ) -> T:
+        """Runs an action that gives JSON, or a workflow's result, and keeps that if it succeeds.
+
+        After a failure the action runs again, so all that it sends must go through `step_outcomes` or `write_step`.
+        """
+
+        async def run(key: str) -> Any:
+            store, job = found = await self._find(key, caller, request)
+            lease = await store.items.take(job, 0, WHOLE_REQUEST, wait=False)
             try:
-                if isinstance(found, Claim):
-                    cause = "A request with this Idempotency-Key has run, and its result is no longer kept"
-                    raise ConnectorError("outcome_unknown", cause, "Use a new key to run it again.")
-                if found is None:
-                    await progress.claim(0, Claim({}))
-                    try:
-                        found = Outcome([{"json": await action()}], sent=True)
-                    except ConnectorError as error:
-                        found = Outcome([], error, sent=not error.retryable)
-                    await progress.finish(0, found)
-                return found
+                if lease.outcome is not None:
+                    return _map_items(lease.outcome, item_of)
+                _KEYED_RUN.set(found)
+                result = await action()
+                await lease.finish(None, _map_items(result, item_json))
+                return result
             finally:
-                progress.release(0)
+                lease.release()
 
-        outcome = await self.keyed(key, request, 1, attempt)
-        if outcome.error:
-            raise outcome.error
-        result: T = outcome.items[0]["json"]
-        return result
+        return await (action() if key is None else asyncio.shield(self.spawn(run(key))))
 
-    def _release(self, key: str, record: Record) -> None:
-        record.users -= 1
-        if not record.users:
-            self._records[key] = self._active.pop(key)
+    async def step_outcomes(self, job: Job, step: str, indexes: Sequence[int]) -> list[Outcome | None]:
+        """Runs a job of a workflow, under the run's key if it has one. `indexes` are the items' places in the step."""
+        if (keyed := _KEYED_RUN.get()) is None:
+            return await self._executor.outcomes(job)
+        store, key = keyed
+        progress = KeyedProgress(store, key, store.cipher.digest("step", step)[:16], indexes)
+        progress.under_way = True
+        return await self._run(job, await self._executor.open(job), progress, None)
 
-    def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    async def write_step(self, step: str, index: int, write: Callable[[], Awaitable[Outcome]]) -> Outcome:
+        """The same for one request of a workflow that has no task, and so cannot be resumed."""
+        if (keyed := _KEYED_RUN.get()) is None:
+            return await write()
+        store, key = keyed
+        progress = StoredProgress(store, key, store.cipher.digest("step", step)[:16])
+        progress.under_way = True
+        found = await progress.load(index)
+        try:
+            if isinstance(found, Claim):
+                cause = "An earlier run with this key sent the request, and got no answer"
+                hint = "Check on the remote side before you send it again with a new key."
+                return Outcome([], ConnectorError("outcome_unknown", cause, hint), sent=True)
+            if found is None:
+                await progress.claim(index, Claim({}))
+                await progress.finish(index, found := await write())
+            return found
+        finally:
+            progress.release(index)
+
+    async def _run(
+        self, job: Job, calls: list[Any], progress: KeyedProgress, emit: Emit | None
+    ) -> list[Outcome | None]:
+        with self._executor.running(KeyedLoop(self._executor, job, progress, emit)) as loop:
+            return await loop.outcomes(calls)
+
+    async def _find(self, key: str, caller: str | None, request: Any) -> tuple[Store, JobKey]:
+        check_key(key)
+        fingerprint = fingerprint_of(request).hex()
+        store = await self._executor.store.open()
+        digest = store.cipher.digest("request", fingerprint)[:32]
+        return store, JobKey(job_id(store.cipher, key, caller), digest, _KEEP_SECONDS)
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._forget)
@@ -133,7 +137,7 @@ class Ledger:
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if not task.cancelled():
-            task.exception()  # its caller may have left, and a repeat gets the error from the outcome
+            task.exception()  # its caller may have left, and a repeat gets the error from the store
 
     async def drain(self) -> None:
         """Waits for the calls whose callers have left."""
@@ -146,27 +150,75 @@ class Ledger:
         await self.drain()
 
 
+class _Listener:
+    """Passes items to the caller of a keyed job, who may leave without stopping it."""
+
+    def __init__(self, emit: Emit) -> None:
+        self._emit: Emit | None = emit
+        self._writes: set[asyncio.Future[None]] = set()
+
+    async def __call__(self, items: list[Item]) -> None:
+        if not self._emit:
+            return
+        self._writes.add(write := asyncio.ensure_future(self._emit(items)))
+        await asyncio.wait([write])
+        self._writes.discard(write)
+        if not write.cancelled() and (error := write.exception()):
+            self._emit = None
+            if not isinstance(error, ConnectionError):
+                raise error
+
+    def leave(self) -> None:
+        self._emit = None
+        for write in self._writes:
+            write.cancel()  # it may be waiting for a reader who has gone
+
+
+def check_key(key: object) -> None:
+    if not isinstance(key, str) or not 0 < len(key) <= _LONGEST_KEY:
+        raise invalid("Idempotency-Key", f"must be text of 1 to {_LONGEST_KEY} characters")
+
+
+def job_id(cipher: Cipher, key: str, caller: str | None = None) -> str:
+    """Each caller has keys of its own."""
+    return cipher.digest("call", f"{len(caller or '')}:{caller or ''}:{key}")[:32]
+
+
 def fingerprint_of(request: Any) -> bytes:
-    """A digest of JSON that may hold bytes, the same whatever the order of its keys."""
+    """A digest of JSON that may hold bytes and files, the same whatever the order of its keys."""
     try:
-        text = orjson.dumps(request, default=lambda data: hashlib.sha256(data).hexdigest(), option=orjson.OPT_SORT_KEYS)
+        text = orjson.dumps(request, default=_as_json, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError as error:
         raise invalid("", f"The request cannot be written as JSON: {error}") from None
     return hashlib.sha256(text).digest()
 
 
-def _is_settled(outcome: Outcome, *, resumed: bool) -> bool:
-    """Whether a repeat should get this outcome, rather than run the item or look at its task again."""
-    error = outcome.error
-    if error is None:
-        return True
-    if resumed and error.code in ("overloaded", "outcome_unknown"):
-        return False  # the message may yet turn up in its task
-    return not (error.retryable or error.code in ("timeout", "unreachable"))
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Path):
+        with value.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    return dict(value) if isinstance(value, Mapping) else hashlib.sha256(value).hexdigest()
 
 
-def _size(outcome: Outcome) -> int:
-    binary_sizes: list[int] = []
-    text = orjson.dumps(outcome.items, default=lambda data: binary_sizes.append(len(data)))
-    partial_text = outcome.error.partial_text if outcome.error else None
-    return 1024 + 3 * len(text) + sum(binary_sizes) + len(partial_text or "")  # objects take more room than their JSON
+def _without_timeout(parameters: Any) -> Any:
+    """The option may stand at the top level or among the options, and those may be JSON text."""
+    if isinstance(parameters, list):
+        return [_without_timeout(one) for one in parameters]
+    if not isinstance(parameters, Mapping):
+        return parameters
+    rest = {name: value for name, value in parameters.items() if name != "timeout"}
+    options = rest.pop(OPTIONS, None)
+    if isinstance(options, str):
+        with suppress(orjson.JSONDecodeError):
+            options = orjson.loads(options)
+    if isinstance(options, Mapping):
+        options = {name: value for name, value in options.items() if name != "timeout"}
+    return [rest, options or None]
+
+
+def _map_items(result: Any, change: Callable[[Item], Item]) -> Any:
+    """A workflow's result has items, whose files are bytes in memory and base64 in the store."""
+    if "nodes" not in result:
+        return result
+    nodes = {name: list(map(change, items)) for name, items in result["nodes"].items()}
+    return {**result, "items": list(map(change, result["items"])), "nodes": nodes}

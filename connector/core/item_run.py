@@ -31,6 +31,7 @@ class ItemRun:
         "_index",
         "_memory",
         "_progress",
+        "_sending",
         "_timeout",
         "call",
         "canceled",
@@ -41,7 +42,7 @@ class ItemRun:
         self, index: int, call: Call, memory: MemoryBudget, progress: Progress | None, claim: Claim | None
     ) -> None:
         self.call = call
-        self.canceled = self.interrupted = False
+        self.canceled = self.interrupted = self._sending = False
         self._index = index
         self._memory = memory
         self._progress = progress
@@ -58,6 +59,13 @@ class ItemRun:
     def interrupt(self) -> None:
         self.interrupted = True
         self._end_early()
+
+    def wait_for_late_reply(self, seconds: float) -> bool:
+        """Extends the timeout, if the message has left and its reply has not begun. Gives whether it did."""
+        if not (self._sending and self.call.sent and self._timeout) or self._timeout.expired() or self.canceled:
+            return False
+        self._timeout.reschedule(asyncio.get_running_loop().time() + seconds)
+        return True
 
     def _end_early(self) -> None:
         if (self.canceled or self.interrupted) and self._timeout and not self._timeout.expired():
@@ -129,8 +137,9 @@ class ItemRun:
             await progress.claim(self._index, self._claim)
         if self.canceled or self.interrupted:
             raise TimeoutError
-        self._awaits_task = True
+        self._awaits_task = self._sending = True
         await call.start()
+        self._sending = False
 
     async def _wait_to_send(self, timeout: asyncio.Timeout) -> None:
         """Waits for memory and for the item's turn, with the timeout paused."""

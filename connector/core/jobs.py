@@ -36,6 +36,8 @@ class Job:
     """Option defaults that differ from the description's."""
     key: str | None = None
     """The caller's idempotency key."""
+    caller: str | None = None
+    """Whose key it is, where callers have names."""
     watch: Emit | None = None
     """Sees a stream's events as they arrive, whatever the stream mode."""
 

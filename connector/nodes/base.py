@@ -53,6 +53,10 @@ class Output:
         if self._emit and items:
             await self._emit(items)
 
+    def disconnect(self) -> None:
+        """Passes nothing more on, because the caller has been told that the item timed out."""
+        self._emit = None
+
 
 @dataclass(slots=True)
 class Background:

@@ -113,7 +113,7 @@ async def _drain(app: web.Application) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(app[SETTINGS].drain_seconds):
             await app[MIDDLEWARE].drain()
-            await app[EXECUTOR].ledger.drain()
+            await app[EXECUTOR].keys.drain()
 
 
 async def _interrupt(app: web.Application) -> None:

@@ -50,6 +50,16 @@ def _node_paths(node: NodeSchema) -> Json:
     return paths
 
 
+def _cancel_call() -> Json:
+    text_or_null = {"type": ["string", "null"]}
+    task = {"item": {"type": "integer"}, "taskId": text_or_null, "state": text_or_null}
+    reply = record("What became of each item that was sent.", {"items": array(record("An item's task.", task))})
+    key = components.SHARED["parameters"]["IdempotencyKey"] | {"required": True, "description": "The call's key."}
+    return {
+        "post": get("cancelCall", "Stop a keyed call, and cancel its tasks.", content(reply), parameters=[key])["get"]
+    }
+
+
 def _service_paths(registry: Registry) -> Json:
     node = [{"name": "node", "in": "path", "required": True, "schema": {**TEXT, "enum": registry.names}}]
     card = registry.schema("a2a").operation("agent", "getAgentCard")
@@ -68,6 +78,7 @@ def _service_paths(registry: Registry) -> Json:
             content(WorkflowBody.model_json_schema(), run),
             content(record("The last node's items, and every node's by name.", outputs)),
         ),
+        "/v1/calls/cancel": _cancel_call(),
         "/v1/doctor": post(
             "doctor",
             "Find out how an agent can be reached, and what is wrong with it. No message is sent.",

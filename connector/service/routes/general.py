@@ -1,10 +1,10 @@
 """The routes that belong to no node: workflows, doctor, OpenAPI and health."""
 
-from collections.abc import Callable, Coroutine
-from typing import Any
+from functools import partial
 
 from aiohttp import hdrs, web
 
+from connector.core.cancel import cancel_call
 from connector.items import item_json
 from connector.service.app_keys import EXECUTOR, SETTINGS
 from connector.service.openapi import build_document
@@ -20,20 +20,25 @@ async def workflow(request: web.Request) -> web.Response:
     from connector.workflow import run_workflow
 
     body = await read_body(request, WorkflowBody)
-    result = await _once(
-        request, dict(body), lambda: run_workflow(request.app[EXECUTOR], body.workflow, body.items, body.credentials)
+    result = await run_workflow(
+        request.app[EXECUTOR], body.workflow, body.items, body.credentials, idempotency_key(request)
     )
     nodes = {name: [item_json(item) for item in items] for name, items in result["nodes"].items()}
     return json_reply({"items": [item_json(item) for item in result["items"]], "nodes": nodes})
+
+
+@routes.post("/v1/calls/cancel")
+async def cancel(request: web.Request) -> web.Response:
+    return json_reply({"items": await cancel_call(request.app[EXECUTOR], idempotency_key(request))})
 
 
 @routes.post("/v1/doctor")
 async def doctor(request: web.Request) -> web.Response:
     values = await read_json(request)
     parameters = {name: value for name, value in values.items() if name != "credential"}
-    return json_reply(
-        await _once(request, values, lambda: request.app[EXECUTOR].doctor(parameters, values.get("credential")))
-    )
+    executor = request.app[EXECUTOR]
+    action = partial(executor.doctor, parameters, values.get("credential"))
+    return json_reply(await executor.keys.once(idempotency_key(request), [request.path, values], action))
 
 
 @routes.get("/openapi.json")
@@ -57,9 +62,3 @@ async def readiness(request: web.Request) -> web.Response:
     await store.check()
     warning = {"warning": f"Keys are kept in memory: {store.folder_error.reason}"} if store.folder_error else {}
     return json_reply({"status": "ok", **warning})
-
-
-async def _once(request: web.Request, values: Any, action: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
-    if key := idempotency_key(request):
-        return await request.app[EXECUTOR].ledger.once(key, [request.path, values], action)
-    return await action()

@@ -45,6 +45,11 @@ class NodeRun(WorkflowView):
         self._items = [one.item for one in self._whole_input]
         self._output_cache: dict[tuple[str, int | None, int | None], list[Item]] = {}
 
+    @property
+    def step_name(self) -> str:
+        """Names this run of this node, for the idempotency key of the workflow's run."""
+        return f"{len(self.history.runs_of(self.node.name))}/{self.node.name}"
+
     def item_at(self, index: int) -> CurrentItem:
         return CurrentItem(self, self.input[index], Scope(self._items, index, self))
 

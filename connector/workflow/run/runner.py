@@ -17,8 +17,15 @@ from connector.workflow.steps.base import RequestStep, Step, is_fatal
 from connector.workflow.steps.triggers import Trigger
 
 
-async def run_workflow(executor: Executor, workflow: Any, items: Any = None, credentials: Any = None) -> dict[str, Any]:
+async def run_workflow(
+    executor: Executor, workflow: Any, items: Any = None, credentials: Any = None, key: str | None = None
+) -> dict[str, Any]:
     """Returns the last node's `items`, and under `nodes` those of every node that ran. `items` are the trigger's."""
+    request = ["workflow", workflow, items, credentials]
+    return await executor.keys.once(key, request, lambda: _plan_and_run(executor, workflow, items, credentials))
+
+
+async def _plan_and_run(executor: Executor, workflow: Any, items: Any, credentials: Any) -> dict[str, Any]:
     plan = await plan_run(executor, workflow, credentials)
     start = plan.steps[plan.start.name]
     if items is None and isinstance(start, Trigger):

@@ -97,7 +97,8 @@ class ConnectorNode(RequestStep):
             **self.job_settings,
         )
         node_run.history.writes += len(pending)  # until the outcomes say otherwise
-        for index, outcome in zip(pending, await node_run.executor.outcomes(job), strict=True):
+        results = await node_run.executor.keys.step_outcomes(job, node_run.step_name, pending)
+        for index, outcome in zip(pending, results, strict=True):
             outcomes[index] = outcome or outcomes[index]
             node_run.history.writes -= not (outcome and outcome.sent)
 

@@ -41,20 +41,26 @@ class HttpRequest(RequestStep):
                 if index and size and index % size == 0:
                     await asyncio.sleep(self._settings.batch_seconds)
                 await slots.acquire()
-                calls.append(group.create_task(self._run_with_retries(node_run.item_at(index), request)))
+                calls.append(group.create_task(self._run_once(node_run, index, request)))
                 calls[-1].add_done_callback(lambda _: slots.release())
         self.add_outcomes(node_run, [call.result() for call in calls])
 
     def failure_json(self, error: ConnectorError) -> Any:
         return error_json(error) | {"status": error.status if isinstance(error, Fault) else None}
 
-    async def _run_with_retries(self, current: CurrentItem, request: PreparedRequest | ConnectorError) -> Outcome:
+    async def _run_once(self, node_run: NodeRun, index: int, request: PreparedRequest | ConnectorError) -> Outcome:
+        """A repeat of the workflow with the same idempotency key does not send a write again."""
         if isinstance(request, ConnectorError):
             return Outcome([], request)
+        run = partial(self._run_with_retries, node_run.item_at(index), request)
+        return await (run() if request.is_read else node_run.executor.keys.write_step(node_run.step_name, index, run))
+
+    async def _run_with_retries(self, current: CurrentItem, request: PreparedRequest) -> Outcome:
         async for _ in current.node_run.tries():
             outcome = await self._attempt(current, request)
             if not _should_retry(request, outcome):
                 break
+        outcome.sent = not (outcome.error and _was_not_accepted(outcome.error))
         return outcome
 
     async def _attempt(self, current: CurrentItem, request: PreparedRequest) -> Outcome:
