@@ -3,6 +3,8 @@ import pytest_asyncio
 
 from tests.executions.support import cancel, eventually, look, message, messages, running_gateway, submit, texts_of
 from tests.support.agents import shared_agent
+from tests.support.fake_agent import Error, FakeAgent
+from tests.support.payloads import task
 from tests.support.service import running_service
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -47,3 +49,12 @@ async def test_a_push_is_only_a_hint_and_needs_its_secret(service, gateway, agen
 
     await cancel(service, execution_id)
     assert (await service.post(path, lie))[0] == 200
+
+
+@pytest.mark.parametrize(("code", "with_push"), [(-32003, [True, False, False]), (-32602, [True, False])])
+async def test_after_an_error_push_is_left_off_and_only_its_own_code_causes_a_resend(service, code, with_push):
+    async with FakeAgent(card={"capabilities": {"pushNotifications": True}}).running() as agent:
+        agent.on("send", Error(code), task("completed", a="Hello"))
+        for _ in range(2):
+            await look(service, await submit(service, message(agent, "hi")), wait=40)
+    assert ["pushNotificationConfig" in one["configuration"] for one in agent.messages] == with_push
