@@ -145,3 +145,5 @@ class PushConfig:
     id: str | None = None
     url: str | None = None
     token: str | None = None
+    auth_scheme: str | None = None
+    auth_credentials: str | None = None

@@ -88,9 +88,12 @@ async def test_a_failure_comes_with_its_reason(framework, mode):
 
 
 @only("agno")
-async def test_agno_cannot_be_asked_for_a_task_by_its_id_alone(framework):
+async def test_agno_finds_a_task_only_with_its_context_id(framework):
     sent = await framework.send("hi")
     assert "contextId is required" in (await framework.error("task.get", taskId=sent["taskId"])).message
+    for operation in ("task.get", "task.wait"):
+        found = await framework.call(operation, taskId=sent["taskId"], contextId=sent["contextId"])
+        assert (found["state"], found["text"]) == ("completed", sent["text"])
 
 
 async def send_through_a_cut(framework, text):

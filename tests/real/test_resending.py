@@ -55,3 +55,13 @@ async def test_a_late_503_from_a_gateway_causes_no_second_run(connector, aiohttp
     except ConnectorError as error:
         result = error.code
     assert (result, await asyncio.to_thread(agent.runs, text)) == (outcome, 1)
+
+
+@only("go-", "rust")
+@pytest.mark.parametrize("mode", ["auto", "blocking"])
+@pytest.mark.parametrize("name", ["UnsupportedOperation", "InvalidRequest"])
+async def test_a_go_or_rust_agents_own_error_causes_no_second_run(pair, mode, name):
+    text = unique(f"raise {name}")
+    error = await pair.error("send", message=text, waitMode=mode)
+    assert (pair.agent.runs(text), error.retryable) == (1, False)
+    assert "The agent raised this." in error.message

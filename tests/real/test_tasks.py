@@ -218,3 +218,21 @@ async def test_some_agents_cannot_list_or_delete_push_configs(pair, webhook):
     listing = await pair.error("task.getPushConfigs", taskId=ids["taskId"], maxRetries=0)
     assert listing.code == ("remote_error" if pair.name == "python-0.3/rest" else "unsupported")  # a bare HTTP 500
     assert (await pair.error("task.deletePushConfig", **ids)).code == "unsupported"
+
+
+@only("go-0.3", "go-1.0/jsonrpc", "python-0.3/jsonrpc")
+async def test_a_tasks_only_push_config_is_read_without_its_id(pair, webhook):
+    task_id = (await pair.send("ask"))["taskId"]
+    config = await pair.call("task.setPushConfig", taskId=task_id, configId="mine", pushUrl=webhook[0])
+    assert await pair.call("task.getPushConfig", taskId=task_id) == config
+
+
+@only("go-", "rust")
+async def test_a_push_comes_with_the_authentication_that_was_set(pair, webhook):
+    url, pushes = webhook
+    asked = await pair.send("ask")
+    authentication = {"pushAuthScheme": "Bearer", "pushAuthCredentials": "a-secret"}
+    await pair.call("task.setPushConfig", taskId=asked["taskId"], pushUrl=url, **authentication)
+    await pair.send("Oslo", taskId=asked["taskId"], contextId=asked["contextId"])
+    headers, _ = await asyncio.wait_for(pushes.get(), 60)
+    assert headers["Authorization"] == "Bearer a-secret"

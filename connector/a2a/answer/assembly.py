@@ -31,6 +31,7 @@ class Assembly:
         self.bare_messages = 0  # messages with no task or status around them; they count as a completed turn
         self.stale = False  # whether the last status was still the previous turn's
         self._ignores_previous_status = previous is not None
+        self.ending_states = TURN_ENDED
         self._text_source = text_source
         self._message_id = message_id
         self._previous = previous
@@ -44,7 +45,7 @@ class Assembly:
 
     @property
     def turn_ended(self) -> bool:
-        return self.state in TURN_ENDED
+        return self.state in self.ending_states
 
     @property
     def stateless(self) -> bool:

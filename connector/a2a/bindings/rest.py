@@ -10,11 +10,12 @@ from yarl import URL
 from connector.a2a.bindings.http import STREAMING, HttpResponses, error_of, request_headers
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
-from connector.a2a.quirks.servers import for_java_rest
+from connector.a2a.quirks.servers import for_dotnet_list, for_java_rest
 from connector.a2a.wire.errors import with_envelope
 from connector.a2a.wire.writing import Request, Verb
 from connector.net.auth.access import Access
 from connector.net.body import json_body
+from connector.net.faults import Fault
 from connector.net.http import Network
 
 _PATHS: dict[Verb, tuple[str, str]] = {
@@ -23,7 +24,7 @@ _PATHS: dict[Verb, tuple[str, str]] = {
     "get": ("GET", "tasks/{task}"),
     "list": ("GET", "tasks"),
     "cancel": ("POST", "tasks/{task}:cancel"),
-    "subscribe": ("GET", "tasks/{task}:subscribe"),  # every SDK takes GET, and one refuses POST
+    "subscribe": ("GET", "tasks/{task}:subscribe"),  # one SDK refuses POST, so GET is tried first
     "set_push": ("POST", "tasks/{task}/pushNotificationConfigs"),
     "get_push": ("GET", "tasks/{task}/pushNotificationConfigs/{config}"),
     "list_push": ("GET", "tasks/{task}/pushNotificationConfigs"),
@@ -43,7 +44,18 @@ class Rest:
         endpoint.dialect.method(request.verb)  # raises if this version lacks the operation
         if endpoint.is_java_rest:
             request = replace(request, params=for_java_rest(request.params))
-        method = _PATHS[request.verb][0]
+        try:
+            return await self._open(_PATHS[request.verb][0], endpoint, request, access, extensions)
+        except Fault as fault:
+            if request.verb == "subscribe" and fault.status in (400, 404, 405, 501):
+                return await self._open("POST", endpoint, request, access, extensions)
+            if request.verb == "list" and (params := for_dotnet_list(request.params, fault.message)):
+                return await self._open("GET", endpoint, replace(request, params=params), access, extensions)
+            raise
+
+    async def _open(
+        self, method: str, endpoint: Endpoint, request: Request, access: Access, extensions: list[str]
+    ) -> HttpResponses:
         reply = await self._network.request(
             method,
             request.location or _url(endpoint, request, with_query=method != "POST"),

@@ -1,6 +1,7 @@
 """Caches each agent's card and endpoint between calls."""
 
 import asyncio
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
@@ -25,6 +26,8 @@ from connector.net.http import Network
 _CACHE_BYTES = 16 * MEGABYTE
 _ENTRY_BYTES = 8 * 1024  # for its key, and the objects around its card
 _KEEP_SECONDS = 300
+_LEAST_SECONDS = 1  # whatever the server says, a batch does not fetch the card for each item
+_EARLIER_BYTES, _EARLIER_SECONDS = 4 * MEGABYTE, 3600
 _HABITS, _HABIT_SECONDS = 4096, 24 * 3600
 _POLLS_AT_ONCE = 32
 
@@ -49,6 +52,7 @@ class AgentInfo:
     """The best candidate, until another has worked in its place."""
     refuses_streams: bool = False
     habits: Habits = field(default_factory=Habits)
+    found_at: float = field(default_factory=time.monotonic)
 
     @property
     def streams(self) -> bool:
@@ -66,12 +70,26 @@ def _size(info: AgentInfo) -> int:
     return _ENTRY_BYTES + url_bytes + (size_of(info.card.json) if info.card else 0)
 
 
+def _lifetime(info: AgentInfo) -> float:
+    left = info.found_at + _KEEP_SECONDS - time.monotonic()
+    stated = info.card.max_age if info.card else None
+    return left if stated is None else min(left, max(stated, _LEAST_SECONDS))
+
+
+def _still_holds(info: AgentInfo, card: Card | None) -> bool:
+    """Whether a card that was fetched again leaves the endpoint that was found for it as it is."""
+    same = bool(card and info.card and (card.json, card.served_at) == (info.card.json, info.card.served_at))
+    return same and _lifetime(info) >= _LEAST_SECONDS
+
+
 class AgentCache:
     """Discovers each agent once for all calls of a connector."""
 
     def __init__(self, network: Network) -> None:
         self.network, self.bindings = network, Bindings(network)
-        self.agents: SharedCache[AgentInfo] = SharedCache(_CACHE_BYTES, lambda _: _KEEP_SECONDS, _size)
+        self.agents: SharedCache[AgentInfo] = SharedCache(_CACHE_BYTES, _lifetime, _size)
+        self._earlier: TTLCache[Hashable, AgentInfo] = TTLCache(_EARLIER_BYTES, _EARLIER_SECONDS, getsizeof=_size)
+        """Agents whose card came with caching headers. They outlast `agents`, for the next conditional request."""
         self._habits: TTLCache[int, Habits] = TTLCache(_HABITS, _HABIT_SECONDS)  # by hash, since a URL may be long
         self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
 
@@ -81,9 +99,15 @@ class AgentCache:
 
     async def look_up(self, key: Hashable, target: Target, exchange: Exchange) -> AgentInfo:
         async def fetch() -> AgentInfo:
-            found = Discovery(None, []) if target.is_pinned else await discover(self.network, target, exchange.access)
+            earlier, found = self._earlier.get(key), Discovery(None, [])
+            if not target.is_pinned:
+                found = await discover(self.network, target, exchange.access, earlier.card if earlier else None)
+            if earlier and _still_holds(earlier, found.card):
+                return earlier
             info = await choose_endpoint(target, found, exchange, Prober(exchange))
             info.habits = self._habits.setdefault(hash(target), info.habits)
+            if info.card and (info.card.etag or info.card.max_age is not None) and _size(info) <= _EARLIER_BYTES:
+                self._earlier[key] = info
             return info
 
         return await self.agents.get(key, fetch)

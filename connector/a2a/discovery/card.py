@@ -36,6 +36,9 @@ class Card(NamedTuple):
     push: bool
     output_modes: tuple[str, ...]
     key_place: KeyPlace | None
+    etag: str | None = None
+    max_age: int | None = None
+    """The seconds for which its server lets it be cached, if it says."""
 
 
 class Discovery(NamedTuple):
@@ -43,6 +46,13 @@ class Discovery(NamedTuple):
 
     card: Card | None
     errors: list[ConnectorError]
+
+
+def max_age(cache_control: str) -> int | None:
+    if re.search(r"\bno-(cache|store)\b", cache_control, re.IGNORECASE):
+        return 0
+    stated = re.search(r'\bmax-age="?([0-9]{1,10})', cache_control, re.IGNORECASE)
+    return int(stated[1]) if stated else None
 
 
 def read_card(document: Any, served_at: URL) -> Card | None:

@@ -25,6 +25,13 @@ _FOR_OLDER_CLIENTS = (
     *("supportsAuthenticatedExtendedCard", "security"),
 )
 _FALSE_BY_DEFAULT = ("required", "pkceRequired")
+# Members that section 8.4.1 of the specification leaves out at their default value: all that are neither required
+# nor marked `optional`. The second list has those that are required in some objects, by the object that holds them.
+_UNSIGNED_AT_DEFAULT = (
+    *("tenant", "extensions", "securitySchemes", "securityRequirements", "schemes", "list", "uri", "required"),
+    *("examples", "inputModes", "outputModes", "bearerFormat", "oauth2MetadataUrl", "refreshUrl", "pkceRequired"),
+)
+_REQUIRED_IN = {"description": ("card", "skills"), "scopes": ("authorizationCode", "clientCredentials", "deviceCode")}
 _DEFAULTS_OF_0_3 = {"protocolVersion": "0.3.0", "preferredTransport": "JSONRPC"}
 
 
@@ -61,9 +68,10 @@ def _signed_subsets(card: Json) -> Iterator[Json]:
 
 
 def _payloads(card: Json) -> Iterator[bytes]:
-    """The specification's bytes, then the 1.0 SDKs', then the Python 0.3 SDK's."""
+    """The card as served, then the specification's bytes, then the 1.0 SDKs', then the Python 0.3 SDK's."""
     try:
         yield rfc8785.dumps(card)
+        yield rfc8785.dumps(_without_defaults(card, "card"))
         yield rfc8785.dumps(_without_empties(_without_false_defaults(card)))
     except rfc8785.CanonicalizationError:
         return
@@ -71,6 +79,22 @@ def _payloads(card: Json) -> Iterator[bytes]:
     if type(schemes := plain.get("securitySchemes")) is dict:
         plain["securitySchemes"] = {name: _without_type(scheme) for name, scheme in schemes.items()}
     yield json.dumps(_without_empties(plain), sort_keys=True, separators=(",", ":")).encode()
+
+
+def _without_defaults(value: Any, name: str) -> Any:
+    """`name` is the member that holds the value. The keys of a map, and free-form `params`, always stay."""
+    if type(value) is list:
+        return [_without_defaults(member, name) for member in value]
+    if type(value) is not dict or name in ("params", "scopes"):
+        return value
+    if name in ("securitySchemes", "schemes"):
+        return {key: _without_defaults(member, "") for key, member in value.items()}
+    return {key: _without_defaults(member, key) for key, member in value.items() if not _is_unsigned(key, member, name)}
+
+
+def _is_unsigned(key: str, value: Any, holder: str) -> bool:
+    may_be_left_out = key in _UNSIGNED_AT_DEFAULT or holder not in _REQUIRED_IN.get(key, (holder,))
+    return value is None or (may_be_left_out and (value is False or value in ("", [], {})))
 
 
 def _without_false_defaults(value: Any) -> Any:

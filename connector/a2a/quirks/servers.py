@@ -67,3 +67,10 @@ def for_java_rest(params: Json) -> Json:
         for part in params["message"]["content"]
     ]
     return params | {"message": params["message"] | {"content": parts}}
+
+
+def for_dotnet_list(params: Json, error_message: str) -> Json | None:
+    """The query to try next, if the error is the .NET SDK's: its HTTP+JSON wants a state as `InputRequired`."""
+    if "status" not in params or "Invalid status filter" not in error_message:
+        return None
+    return params | {"status": params["status"].removeprefix("TASK_STATE_").title().replace("_", "")}

@@ -1,6 +1,6 @@
 """Writes requests for each protocol version, and says what each version can do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from yarl import URL
@@ -152,7 +152,9 @@ class Dialect:
 
 
 def _push_members(config: PushConfig) -> Json:
-    return without_nulls(id=config.id, url=config.url, token=config.token)
+    schemes = without_nulls(schemes=[config.auth_scheme], credentials=config.auth_credentials)
+    authentication = schemes if config.auth_scheme else None
+    return without_nulls(id=config.id, url=config.url, token=config.token, authentication=authentication)
 
 
 class Dialect01(Dialect):
@@ -185,7 +187,7 @@ class Dialect01(Dialect):
         return draft.extras | self.content(draft)
 
     def set_push(self, config: PushConfig) -> Request:
-        push = without_nulls(url=config.url, token=config.token)
+        push = _push_members(replace(config, id=None))
         return Request("set_push", {"id": config.task_id, "pushNotificationConfig": push}, config.task_id)
 
     def push(self, verb: Verb, config: PushConfig) -> Request:
@@ -270,7 +272,10 @@ class Dialect10(Dialect):
         return Request("list", without_nulls(contextId=context_id, status=name and f"TASK_STATE_{name}", **paging))
 
     def set_push(self, config: PushConfig) -> Request:
-        return Request("set_push", {"taskId": config.task_id} | _push_members(config), config.task_id, config.id)
+        params = {"taskId": config.task_id} | _push_members(config)
+        if config.auth_scheme:
+            params["authentication"] = without_nulls(scheme=config.auth_scheme, credentials=config.auth_credentials)
+        return Request("set_push", params, config.task_id, config.id)
 
     def push(self, verb: Verb, config: PushConfig) -> Request:
         return Request(verb, without_nulls(taskId=config.task_id, id=config.id), config.task_id, config.id)

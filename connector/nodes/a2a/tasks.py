@@ -20,6 +20,10 @@ _PAGE_SIZE = 100
 
 
 class _TaskRead(AgentRead):
+    @property
+    def context_id(self) -> str | None:
+        return self.parameters.get("sessionId")
+
     def to_item(self, task: Task, response: Json) -> Item:
         assembly = Assembly(self.options["textSource"])
         assembly.apply(task)
@@ -28,7 +32,7 @@ class _TaskRead(AgentRead):
 
     async def fetch(self) -> tuple[Task, Json]:
         task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
-        response = await self.ask(lambda dialect: dialect.task("get", task_id, history_length))
+        response = await self.ask(lambda dialect: dialect.task("get", task_id, history_length, self.context_id))
         return self.agent.task_in(response.get("result")), response
 
     def explain(self, error: ConnectorError) -> ConnectorError:
@@ -45,7 +49,8 @@ class Cancel(_TaskRead):
         if self.agent.dialect.cancels_ended_tasks:
             await self._refuse_if_ended()
         try:
-            response = await self.ask(lambda dialect: dialect.task("cancel", self.parameters["taskId"]))
+            task_id = self.parameters["taskId"]
+            response = await self.ask(lambda dialect: dialect.task("cancel", task_id, context_id=self.context_id))
         except AgentError as error:
             # An earlier try may have canceled it, and lost its reply.
             if error.rpc_code == NOT_CANCELABLE and self.retry.attempts > 1:
@@ -102,15 +107,18 @@ class GetMany(_TaskRead):
 class Wait(FollowingCall, Read):
     async def follow(self) -> list[Item]:
         assembly = Assembly(self.options["textSource"])
-        assembly.task_id = self.parameters["taskId"]
+        assembly.task_id, assembly.context_id = self.parameters["taskId"], self.parameters.get("sessionId")
+        if self.options.get("waitThroughAuth"):
+            assembly.ending_states -= {"auth-required"}
         await self.first_fetch(self.begin(assembly))
         return await super().follow()
 
     async def first_fetch(self, follower: Follower) -> None:
         """Until the task has been seen, an agent that is down is an error. Later, we wait for it to come back."""
         task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
+        context_id = follower.assembly.context_id
         try:
-            follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, history_length)))
+            follower.take(*await self.retry.read(lambda: self.agent.fetch(task_id, history_length, context_id)))
         except Fault as error:
             if not says_no_such_task(error):
                 raise
