@@ -36,6 +36,8 @@ with_executor_flags(doctor)
 
 def _report(findings: dict[str, Any]) -> Iterator[str]:
     claims, use = findings["claims"], findings["use"]
+    if host := findings["host"]:
+        yield from _rows("Host", [f"{host['name']}, which needs {host['credential']}"])
     yield from _rows("Card", [findings["cardUrl"] or "none found"])
     if claims:
         yield from _rows("Agent", [claims["name"] or "unnamed"])

@@ -133,6 +133,8 @@ class Network:
         With `once` the body is never sent again: a 401 is returned, and a redirect raises a Fault with `location`.
         """
         access = access or Access([url])
+        if access.public_headers:
+            headers = {**access.public_headers, **(headers or {})}
         if access.confidential:
             reply = await self._authorized(method, url, access, headers or {}, body, once)
         else:

@@ -90,6 +90,11 @@ FRAMEWORKS = {
     "python-a2a": ("python-a2a==0.5.10", "starlette"),
     "strands": ("strands-agents[a2a]==1.70.0", "a2a-sdk==0.3.26"),
 }
+HOSTS = {
+    "agentcore": ("bedrock-agentcore[a2a-v1]==1.25.0", "a2a-sdk[grpc,signing]==1.4.1"),
+    "agent-engine": ("google-cloud-aiplatform==2.13.0", "a2a-sdk[http-server,signing]==1.4.1"),
+}
+"""The cloud vendors' own server packages, around the SDK agents' behaviour."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +169,8 @@ def _recipe(name):
     """An agent's language, packages and program."""
     if sdk := SDKS.get(name):
         return sdk.language, sdk.packages, f"sdk_{sdk.version.replace('.', '_')}"
+    if name in HOSTS:
+        return "python", (*HOSTS[name], "uvicorn"), f"hosts.{name.replace('-', '_')}"
     return "python", (*FRAMEWORKS[name], "uvicorn"), f"frameworks.{name.replace('-', '_')}"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 
 from connector.a2a.bindings import Bindings, has_grpc
 from connector.a2a.discovery.candidates import Candidate, candidates
@@ -25,6 +25,7 @@ from connector.net.http import Network
 
 _CACHE_BYTES = 16 * MEGABYTE
 _ENTRY_BYTES = 8 * 1024  # for its key, and the objects around its card
+_SESSION_IDS = 20_000
 _KEEP_SECONDS = 300
 _LEAST_SECONDS = 1  # whatever the server says, a batch does not fetch the card for each item
 _EARLIER_BYTES, _EARLIER_SECONDS = 4 * MEGABYTE, 3600
@@ -91,6 +92,7 @@ class AgentCache:
         self._earlier: TTLCache[Hashable, AgentInfo] = TTLCache(_EARLIER_BYTES, _EARLIER_SECONDS, getsizeof=_size)
         """Agents whose card came with caching headers. They outlast `agents`, for the next conditional request."""
         self._habits: TTLCache[int, Habits] = TTLCache(_HABITS, _HABIT_SECONDS)  # by hash, since a URL may be long
+        self.sessions: LRUCache[int, str] = LRUCache(_SESSION_IDS)
         self._polls: WeakValueDictionary[Target, asyncio.Semaphore] = WeakValueDictionary()
 
     def poll_slots(self, target: Target) -> asyncio.Semaphore:

@@ -7,6 +7,7 @@ from yarl import URL
 
 from connector.a2a.discovery.candidates import Evidence, ProbeResult, is_loopback
 from connector.a2a.discovery.card import Card, Discovery, Interface
+from connector.a2a.discovery.target import Target
 from connector.a2a.endpoint import Endpoint
 from connector.a2a.model import Json
 from connector.a2a.wire.versions import DEFAULT, UNSTATED, same_requests
@@ -26,8 +27,10 @@ class Findings(NamedTuple):
 
 def report(findings: Findings) -> Json:
     card, endpoint = findings.discovery.card, findings.outcome
+    server = Target(findings.agent_url).server
     return {
         "agentUrl": display_url(findings.agent_url),
+        "host": {"name": server.name, "credential": server.credential} if server.credential else None,
         "cardUrl": display_url(card.served_at) if card else None,
         "card": card.json if card else None,
         "claims": _claims(card) if card else None,

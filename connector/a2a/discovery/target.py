@@ -5,6 +5,7 @@ from typing import NamedTuple
 from yarl import URL
 
 from connector.a2a.discovery.card import endpoint_url
+from connector.a2a.quirks.servers import Server, server_at
 from connector.caching import cache_short_texts
 from connector.errors import invalid
 from connector.net.urls import at_path, parse_url
@@ -27,6 +28,10 @@ class Target(NamedTuple):
         return [self.url, self.endpoint_url] if self.endpoint_url else [self.url]
 
     @property
+    def server(self) -> Server:
+        return server_at(f"{self.url.raw_host}{self.url.raw_path}")
+
+    @property
     def is_pinned(self) -> bool:
         return bool(self.version and self.binding and self.endpoint_url)
 
@@ -44,7 +49,9 @@ class Target(NamedTuple):
     def card_urls(self) -> list[URL]:
         """Under the URL's path, then under its origin, then the URL itself; that first, if it looks like a card's."""
         under_path = self.base.raw_path.rstrip("/") + _WELL_KNOWN
-        urls = [at_path(self.url, under_path + name) for name in _CARD_NAMES]
+        agent_path = "".join(self.url.raw_path.rpartition("/a2a")[:2])
+        urls = [at_path(self.url, agent_path + path) for path in self.server.card_paths]
+        urls += [at_path(self.url, under_path + name) for name in _CARD_NAMES]
         urls += [at_path(self.url, _WELL_KNOWN + name).with_query(None) for name in _CARD_NAMES]
         urls += [self.url, at_path(self.url, under_path + "agent-card")]  # where the legacy n8n node looked
         return list(dict.fromkeys([self.url, *urls] if self.looks_like_a_card else urls))

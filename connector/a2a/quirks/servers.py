@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from connector.a2a.model import Json
 from connector.a2a.wire.versions import OLDEST
+from connector.caching import cache_short_texts
+from connector.errors import ConnectorError, cause_of, copy_error
+from connector.net.faults import Fault
 
 
 class Server(NamedTuple):
@@ -17,6 +20,16 @@ class Server(NamedTuple):
     """Gives the URL path of a JSON-RPC method, from the endpoint's path and the method's name."""
     needs_context_id: bool = False
     """It finds a task only if the request also names the task's context."""
+    credential: str = ""
+    """For a cloud host, the credential that it needs."""
+    card_paths: tuple[str, ...] = ()
+    """Where its card is, below the path that ends in `/a2a`."""
+    session_header: str = ""
+    """The header that routes a conversation's requests to one machine."""
+    keeps_query: str = ""
+    """A query parameter that chooses the agent's deployment, and that the card's URL leaves out."""
+    explain: Callable[[Fault], ConnectorError] | None = None
+    """Gives an error of the host's own its meaning."""
 
 
 def _agno_path(path: str, method: str) -> str:
@@ -30,15 +43,71 @@ def _python_a2a_path(path: str, method: str) -> str:
     return path.removesuffix("tasks/send") + ("tasks/get" if is_probe else re.sub("[^A-Za-z/]", "", method))
 
 
+_AGENTCORE_HINTS = {
+    -32051: "Check the runtime's ARN, its region and the qualifier in the URL.",
+    -32052: "AgentCore refused the request: check the URL and the size of the message.",
+    -32055: "The agent's container failed, perhaps after it began to work: check its CloudWatch log.",
+}
+
+
+def _agentcore_error(fault: Fault) -> ConnectorError:
+    """Its "busy, not started" is in `error_codes`."""
+    return copy_error(fault, hint=_AGENTCORE_HINTS.get(getattr(fault, "rpc_code", 0), fault.hint))
+
+
+def _cloud_run_error(fault: Fault) -> ConnectorError:
+    if fault.status != 504:
+        return fault
+    cause = (
+        f"{cause_of(fault).rstrip('.')}. Cloud Run ends a request at the service's timeout, 5 minutes by default, "
+        "while the agent may go on working: for long tasks set waitMode to poll"
+    )
+    return copy_error(fault, cause=cause)
+
+
 SERVERS = (
+    Server(
+        "AWS Bedrock AgentCore",
+        r"bedrock-agentcore.*/invocations(/|$)",
+        credential="an aws credential, or a bearer or oauth2 one if the runtime uses OAuth",
+        session_header="x-amzn-bedrock-agentcore-runtime-session-id",
+        keeps_query="qualifier",
+        explain=_agentcore_error,
+    ),
+    Server(
+        "Vertex AI Agent Engine",
+        r"/reasoningEngines/[^/]+/a2a(/|$)",
+        credential="a google credential without an audience",
+        card_paths=("/card", "/v1/card"),
+    ),
+    Server(
+        "Azure AI Foundry",
+        r"/agents/[^/]+/endpoint/protocols/a2a(/|$)",
+        credential="an azure credential with the role Foundry Agent Consumer",
+        card_paths=("/agentCard/v1.0", "/agentCard/v0.3"),
+    ),
     Server("Agno", "/message:(send|stream)$", _agno_path, needs_context_id=True),
     Server("python-a2a", "/a2a/tasks/send$", _python_a2a_path),
+    Server(
+        "Google Cloud Run",
+        r"^[^/]+\.run\.app(/|$)",
+        credential="a google credential whose audience is the service's run.app URL, unless the service is public",
+        explain=_cloud_run_error,
+    ),
 )
 _STANDARD = Server("any other", "")
 
 
+@cache_short_texts
 def server_at(host_and_path: str) -> Server:
     return next((server for server in SERVERS if re.search(server.url, host_and_path)), _STANDARD)
+
+
+def explained(server: Server, fault: Fault) -> ConnectorError:
+    """The error of a request to a cloud host, with what that host means by it."""
+    if fault.code == "remote_auth" and fault.status:
+        return copy_error(fault, hint=f"{server.name} needs {server.credential}. Check it, and its permissions.")
+    return server.explain(fault) if server.explain else fault
 
 
 def corrected_card(interfaces: list[Json], capabilities: Json) -> tuple[list[Json], Json]:

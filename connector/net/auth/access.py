@@ -22,7 +22,7 @@ class Access:
     `headers` and `query` count as credentials.
     """
 
-    __slots__ = ("_auths", "_credential", "_latest", "headers", "home", "key_place", "origins", "tls")
+    __slots__ = ("_auths", "_credential", "_latest", "headers", "home", "key_place", "origins", "public_headers", "tls")
 
     def __init__(
         self,
@@ -38,6 +38,8 @@ class Access:
         self.origins = frozenset(map(origin_of, named))
         self.key_place: KeyPlace | None = None
         self.tls = _DEFAULT_TLS if options.get("validateSsl", True) else Tls(validate=False)
+        self.public_headers: dict[str, str] = {}
+        """Headers for every request of the call that are no secret, such as a host's session id."""
         self._credential = credential
         self._latest: Outgoing | None = None
         self._auths: list[Auth] = [_login(url) for url in named if url.raw_user]  # a later one overrides an earlier one

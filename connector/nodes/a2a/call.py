@@ -6,6 +6,7 @@ from collections.abc import Callable
 from connector.a2a.agent import Agent
 from connector.a2a.discovery.cache import AgentCache
 from connector.a2a.discovery.target import read_target
+from connector.a2a.hosted import HostedExchange
 from connector.a2a.model import Json
 from connector.a2a.wire.errors import INVALID_REQUEST, rpc_code_of, says_unsupported
 from connector.a2a.wire.writing import Dialect, Request
@@ -25,6 +26,10 @@ class AgentCall(Call):
         chosen = options["protocolVersion"], binding or options["binding"], options["endpointUrl"], options["tenant"]
         target = read_target(self.parameters["agentUrl"], *chosen)
         self.agent = Agent(cache, target, Access(target.named, context.credential, options), options["extensions"])
+        if target.server.credential:
+            hosted = HostedExchange(cache.bindings, self.agent.exchange.access, options["extensions"], target)
+            hosted.join_session(cache.sessions, self.parameters.get("sessionId"))
+            self.agent.exchange = hosted
 
     async def prepare(self) -> None:
         if not self.agent.connect_from_cache():

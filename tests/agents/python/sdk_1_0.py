@@ -107,4 +107,5 @@ async def main():
     await serve(Starlette(routes=routes), endpoints, keys)
 
 
-asyncio.run(main())
+if __name__ == "__main__":
+    asyncio.run(main())
