@@ -71,8 +71,8 @@ class StoredProgress(Progress):
             return True
         if outcome.canceled:
             return outcome.task.state == "canceled"
-        if resumed and error.code in ("remote_auth", "forbidden_target", "too_large"):
-            return False  # our look at the task failed, not the task
+        if resumed:
+            return error.code == "task_failed"  # with any other code, our look at the task failed, not the task
         return outcome.sent and error.code not in ("timeout", "unreachable", "overloaded", "outcome_unknown")
 
 

@@ -25,6 +25,8 @@ Row = sa.Row[*tuple[Any, ...]]
 
 
 class Take(NamedTuple):
+    """A request for the lease on one item."""
+
     job: JobKey
     place: Place
     owner: str
@@ -32,6 +34,8 @@ class Take(NamedTuple):
 
 
 class Found(NamedTuple):
+    """What is stored for an item, still encrypted, and whether its lease was granted."""
+
     claim: bytes | None
     outcome: bytes | None
     canceled: bool
