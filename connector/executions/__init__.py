@@ -1,1 +1,1 @@
-"""Background executions: stored before they are accepted, and carried on by whichever worker is alive."""
+"""Background executions: stored before they are accepted, and run by whichever worker is alive."""

@@ -1,4 +1,4 @@
-"""One callback: what the caller may ask for, how it is signed and sent, and when it is tried again."""
+"""Checks, signs and sends an execution's callback, and says when to try it again."""
 
 import asyncio
 import hmac
@@ -10,8 +10,11 @@ from contextlib import suppress
 from typing import Any
 
 import orjson
+from aiohttp.abc import AbstractStreamWriter
+from aiohttp.payload import Payload
 
 from connector.errors import ConnectorError, cause_of, invalid
+from connector.executions.document import Document
 from connector.executions.stored import Json
 from connector.items import decode_base64
 from connector.net.auth.access import Access
@@ -21,7 +24,7 @@ from connector.net.http import Network
 from connector.net.urls import display_url, parse_url
 
 _KEYS = ("url", "headers", "secret")
-_OUR_HEADERS = frozenset({"content-type", "webhook-id", "webhook-timestamp", "webhook-signature"})
+_RESERVED_HEADERS = frozenset({"content-type", "webhook-id", "webhook-timestamp", "webhook-signature"})
 _SECRET_PREFIX = "whsec_"
 _ATTEMPT_SECONDS = 30
 _LONGEST_PAUSE = 600
@@ -47,7 +50,7 @@ def read_callback(given: Any) -> Json | None:
 def _read_headers(given: Any) -> dict[str, str]:
     headers = {}
     for name, value in _as_object(given, "callback.headers").items():
-        if name.lower() in _OUR_HEADERS:
+        if name.lower() in _RESERVED_HEADERS:
             if (name.lower(), value) == ("content-type", "application/json"):
                 continue
             raise invalid("callback.headers", f"{name} is set by the connector", "Leave it out.")
@@ -89,11 +92,34 @@ async def check_target(network: Network, callback: Json) -> None:
         return
 
 
-async def post(network: Network, callback: Json, execution: Json) -> str | None:
-    """What went wrong, if anything. It quotes neither the URL's path nor the reply, since either can be a secret."""
+class _StreamedBody(Payload):
+    """A large execution, read from the store again while it is sent."""
+
+    def __init__(self, document: Document, size: int) -> None:
+        super().__init__(document, content_type="application/json")
+        self._document, self._length = document, size
+
+    @property
+    def size(self) -> int:
+        return self._length
+
+    @property
+    def autoclose(self) -> bool:
+        return True
+
+    async def write(self, writer: AbstractStreamWriter) -> None:
+        async for chunk in self._document.chunks():
+            await writer.write(chunk)
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        raise TypeError("The body is too large to be held as text")
+
+
+async def post(network: Network, callback: Json, document: Document) -> str | None:
+    """Gives what went wrong, if anything. It quotes neither the URL's path nor the reply, which can be secrets."""
     url = parse_url(callback["url"], "callback.url")
-    body = orjson.dumps(execution)
-    headers = _headers(f"msg_{execution['id']}", body, callback["secret"])
+    headers, size = await _headers_and_size(document, callback["secret"])
+    body = document.whole or _StreamedBody(document, size)
     try:
         async with asyncio.timeout(_ATTEMPT_SECONDS):
             access = Access([url], headers=callback["headers"])
@@ -106,14 +132,18 @@ async def post(network: Network, callback: Json, execution: Json) -> str | None:
     return None if 200 <= reply.status < 300 else f"The receiver answered HTTP {reply.status}"
 
 
-def _headers(webhook_id: str, body: bytes, secret: str | None) -> dict[str, str]:
-    """As Standard Webhooks describes."""
-    now = str(int(time.time()))
+async def _headers_and_size(document: Document, secret: str | None) -> tuple[dict[str, str], int]:
+    """Signs the body as Standard Webhooks describes."""
+    webhook_id, now, size = f"msg_{document.id}", str(int(time.time())), 0
     headers = {"content-type": "application/json", "webhook-id": webhook_id, "webhook-timestamp": now}
-    if secret:
-        signature = hmac.digest(_signing_key(secret), f"{webhook_id}.{now}.".encode() + body, "sha256")
-        headers["webhook-signature"] = f"v1,{b64encode(signature).decode()}"
-    return headers
+    signature = hmac.new(_signing_key(secret), f"{webhook_id}.{now}.".encode(), "sha256") if secret else None
+    async for chunk in document.chunks():
+        size += len(chunk)
+        if signature:
+            signature.update(chunk)
+    if signature:
+        headers["webhook-signature"] = f"v1,{b64encode(signature.digest()).decode()}"
+    return headers, size
 
 
 def pause_after(attempt: int, age: float) -> float | None:

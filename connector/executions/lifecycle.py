@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 _EXTRA = ("dbos",)
 
 
-class Host:
+class LazyExecutions:
+    """Opens `Executions` at the start if there is stored work, and otherwise on first use."""
+
     def __init__(self, executor: Executor, config: Config) -> None:
         self._executor = executor
         self._config = config
@@ -27,7 +29,7 @@ class Host:
         self.running: Executions | None = None
 
     async def start(self) -> None:
-        """Takes up stored work at once. With none, the engine waits for the first execution."""
+        """On SQLite it takes the folder's lock, which keeps a second service out."""
         store = self._executor.store
         await store.start()
         if store.config.database_url:
@@ -52,9 +54,16 @@ class Host:
             raise missing_extra("executions", "Running in the background")
         if error := self._executor.store.folder_error:  # memory would not keep an execution through a restart
             raise error
-        from connector.executions.manager import open_executions
+        from connector.executions.manager import Executions
+        from connector.executions.worker.worker import Worker
 
-        self.running = await self._stack.enter_async_context(open_executions(self._executor, self._config))
+        store = await self._executor.store.open()
+        worker = Worker(self._executor, self._config, store)
+        async with AsyncExitStack() as started:
+            started.push_async_callback(worker.stop)
+            await worker.start()
+            self._stack.push_async_exit(started.pop_all())
+        self.running = Executions(self._executor, store, worker)
         return self.running
 
     async def stop(self) -> None:

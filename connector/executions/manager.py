@@ -1,102 +1,111 @@
-"""What callers can do with executions."""
+"""The operations that callers have on executions."""
 
 from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from connector.capacity import host_of
 from connector.core.executor import Executor
+from connector.core.idempotency import fingerprint_of
 from connector.core.jobs import Job
 from connector.errors import ConnectorError
 from connector.executions import callbacks, stored
-from connector.executions.config import Config
+from connector.executions.document import Document
+from connector.executions.records import new_id, not_found
 from connector.executions.stored import Json
-from connector.executions.worker.service import Worker
+from connector.executions.worker.worker import Worker
 from connector.net.http import TRACE_HEADERS
-from connector.store.database import Database
-from connector.store.encryption import Cipher
+from connector.nodes.base import Call
+from connector.store.errors import Unavailable
+from connector.store.store import Store
 
 _ID = re.compile(r"[0-9a-f]{32}")
 _UNFINISHED = ("queued", "running")
 _CANCEL_WAIT_SECONDS = 12
+_PREVIEW_CHARACTERS = 200
 
 
 class Executions:
-    def __init__(self, executor: Executor, database: Database, vault: Cipher, worker: Worker) -> None:
+    """Submits, reads, retries, cancels and deletes executions. Its `worker` runs them."""
+
+    def __init__(self, executor: Executor, store: Store, worker: Worker) -> None:
+        self.worker = worker
         self._executor = executor
-        self._attempt = database.attempt
-        self._vault = vault
-        self._worker = worker
+        self._store = store
         self._records = worker.records
 
     async def submit(self, job: Job, callback: Any = None) -> Json:
         """Returns once the execution is stored. What a direct call would refuse before sending is refused here."""
         checked = callbacks.read_callback(callback)
-        await self._executor.open(replace(job, defaults=stored.DEFAULTS))
+        values = {"id": new_id(), **self._labels(await self._executor.open(replace(job, defaults=stored.DEFAULTS)))}
         if checked:
             await callbacks.check_target(self._executor.network, checked)
-        trace = dict(TRACE_HEADERS.get() or {})
-        return await self._attempt(self._records.accept, stored.request(job), checked, job.key, trace)
+        request, digest = stored.request(job), self._store.cipher.digest
+        if job.key:
+            values["key_digest"] = digest("key", job.key)
+            values["request_digest"] = digest("request", fingerprint_of([request, checked]).hex())
+        try:
+            return await self._queue(self._records.accept, values, request | {"callback": checked, "trace": _trace()})
+        except Unavailable as error:
+            if job.key or not error.may_have_committed:
+                raise
+            cause = f"The database failed while execution {values['id']} was being stored, so it may run"
+            raise ConnectorError("outcome_unknown", cause, "Look it up before you send it again.") from None
 
-    async def get(self, execution_id: str, wait: float = 0) -> Json:
-        """As soon as it has ended, or as it stands after `wait` seconds."""
-        ending = self._worker.ending(_checked(execution_id))
-        if wait and await self._attempt(self._records.status, execution_id) in _UNFINISHED:
+    def _labels(self, calls: list[Call | ConnectorError]) -> Json:
+        """The agent and the start of the message, from the first valid item."""
+        parameters = next((call.context.parameters for call in calls if isinstance(call, Call)), {})
+        agent = host_of(str(parameters.get("agentUrl") or ""))
+        preview = " ".join(str(parameters.get("message") or "")[:_PREVIEW_CHARACTERS].split())
+        return {"agent": agent or None, "preview": self._store.cipher.encrypt_text(preview) if preview else None}
+
+    async def retry(self, execution_id: str) -> Json:
+        return await self._queue(self._records.retry, _checked(execution_id), new_id(), _trace())
+
+    async def _queue(self, action: Callable[..., Json], *arguments: Any) -> Json:
+        accepted = await self._store.write(action, *arguments)
+        self.worker.engine.look_for_runs()
+        return accepted
+
+    async def get(self, execution_id: str, wait: float = 0) -> Document:
+        """Answers as soon as the execution has ended, or after `wait` seconds."""
+        ending = self.worker.ending(_checked(execution_id))
+        if wait and await self._store.read(self._records.status, execution_id) in _UNFINISHED:
             with suppress(TimeoutError):
                 await asyncio.wait_for(ending.wait(), wait)
-        execution = await self._attempt(self._records.get, execution_id)
-        if execution is None:
-            raise _not_found()
-        return execution
+        if document := await self._store.read(self._records.document, execution_id):
+            return document
+        raise not_found()
 
-    async def page(self, status: str | None, before: str | None, limit: int) -> Json:
-        return await self._attempt(self._records.page, status, before, limit)
+    async def page(self, limit: int, before: str | None, search: str | None, **equal: str | None) -> Json:
+        return await self._store.read(self._records.page, equal, search, before, limit)
 
-    async def cancel(self, execution_id: str) -> Json:
-        # Once the wish is stored the run must hear of it, even if the caller has left.
-        await asyncio.shield(self._worker.cancel(_checked(execution_id)))
+    async def cancel(self, execution_id: str) -> Document:
+        # Once the request is stored, the run must be told, even if the caller has left.
+        await asyncio.shield(self.worker.cancel(_checked(execution_id)))
         return await self.get(execution_id, _CANCEL_WAIT_SECONDS)
 
     async def delete(self, execution_id: str) -> None:
-        if await self._attempt(self._records.delete, _checked(execution_id)):
+        if await self._store.write(self._records.delete, _checked(execution_id)):
             return
-        if await self._attempt(self._records.status, execution_id) is None:
-            raise _not_found()
+        if await self._store.read(self._records.status, execution_id) is None:
+            raise not_found()
         raise ConnectorError("conflict", "The execution has not ended", "Cancel it first, or wait for it.")
 
     def push_target(self, secret: str) -> tuple[str, int] | None:
-        return self._vault.push_target(secret)
-
-    async def push(self, execution_id: str, item: int) -> None:
-        await self._worker.push(execution_id, item)
-
-    def release_waiters(self) -> None:
-        """Answers every long poll now, so that none holds up a shutdown."""
-        self._worker.release_waiters()
+        return self._store.cipher.push_target(secret)
 
 
-@asynccontextmanager
-async def open_executions(executor: Executor, config: Config) -> AsyncIterator[Executions]:
-    """Takes up the stored work. On SQLite, the caller holds the folder's lock."""
-    store = await executor.store.open()
-    worker = Worker(executor, config, store.database, store.cipher)
-    try:
-        await worker.start()
-        yield Executions(executor, store.database, store.cipher, worker)
-    finally:
-        await worker.stop()
+def _trace() -> Json:
+    return dict(TRACE_HEADERS.get() or {})
 
 
 def _checked(execution_id: str) -> str:
     if not _ID.fullmatch(execution_id):
-        raise _not_found()
+        raise not_found()
     return execution_id
-
-
-def _not_found() -> ConnectorError:
-    hint = "Check the id. An execution is deleted when its retention time is over."
-    return ConnectorError("not_found", "There is no such execution", hint)

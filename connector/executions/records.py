@@ -1,190 +1,202 @@
-"""The record of each execution. Every method blocks, and all but `accept` are safe to repeat."""
+"""The SQL for executions' records. Each method is an action for `Store.read` or `Store.write`."""
 
 from __future__ import annotations
 
 import secrets
 import time
-from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from connector.core.idempotency import fingerprint_of
-from connector.core.jobs import Job
 from connector.errors import ConnectorError
 from connector.executions import stored
+from connector.executions.document import Document
 from connector.executions.stored import Json
 from connector.executions.worker.engine import Engine
-from connector.store.database import FAILURES, Database
-from connector.store.encryption import Cipher
-from connector.store.tables import executions
+from connector.store import item_rows
+from connector.store.store import Store
+from connector.store.tables import executions, items, jobs
+
+Row = sa.Row[*tuple[Any, ...]]
 
 _row = executions.c
 _SUMMARY = [column for column in _row if column.name not in ("callback", "request", "result")]
 
 
-@dataclass(frozen=True, slots=True)
-class Taken:
-    job: Job
-    trace: Json | None
+class Started(NamedTuple):
+    """What a worker needs to run an execution."""
+
+    request: Json
     cancel_requested: bool
+    last_claimed: int
 
 
-@dataclass(frozen=True, slots=True)
-class Delivery:
-    callback: Json
-    execution: Json
-    finished_at: float
+def new_id() -> str:
+    """Ids sort by time."""
+    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
+
+
+def not_found() -> ConnectorError:
+    hint = "Check the id. An execution is deleted when its retention time is over."
+    return ConnectorError("not_found", "There is no such execution", hint)
 
 
 class Records:
-    def __init__(self, database: Database, engine: Engine, vault: Cipher) -> None:
-        self._database = database
-        self._begin = database.engine.begin
+    """Reads and writes the `executions` table, and queues the work that each change calls for."""
+
+    def __init__(self, store: Store, engine: Engine) -> None:
+        self._store = store
         self._engine = engine
-        self._vault = vault
+        self._cipher = store.cipher
 
-    def accept(self, request: Json, callback: Json | None, key: str | None, trace: Json | None) -> Json:
-        """Stores and enqueues the execution together; or gives the one that is already stored under the key."""
-        values: Json = {
-            "id": f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}",  # sorts by time
-            "node": request["node"],
-            "status": "queued",
-            "created_at": time.time(),
-            "request": self._vault.encrypt_text({**request, "trace": trace}),
-        }
-        if callback:
-            values |= {"callback": self._vault.encrypt_text(callback), "callback_status": "pending"}
-        if key:
-            values["key_digest"] = self._vault.digest("key", key)
-            values["request_digest"] = self._vault.digest("request", fingerprint_of([request, callback]).hex())
-        with self._database.engine.connect() as connection:
-            insert = self._database.insert(executions).on_conflict_do_nothing().returning(_row.id)
-            if not connection.execute(insert, values).first():
-                return _accepted_before(connection, values)
-            self._engine.enqueue_run(connection, values["id"])
-            try:
-                connection.commit()
-            except FAILURES:
-                if key:
-                    raise
-                cause = f"The database failed while execution {values['id']} was being stored, so it may run"
-                raise ConnectorError("outcome_unknown", cause, "Look it up before you send it again.") from None
-        self._engine.look_for_runs()
-        return {"id": values["id"], "status": "queued"}
+    def accept(self, connection: sa.Connection, values: Json, request: Json) -> Json:
+        """Stores and queues the execution together; or gives the one that is already stored under its key."""
+        encrypt = self._cipher.encrypt_text
+        row: Json = values | {"node": request["node"], "status": "queued", "created_at": time.time()}
+        row["request"] = encrypt(request)
+        if callback := request.get("callback"):
+            row |= {"callback": encrypt(callback), "callback_status": "pending"}
+        if connection.execute(self._store.insert(executions).on_conflict_do_nothing().returning(_row.id), row).first():
+            item_rows.add_job(connection, row["id"])
+            self._engine.enqueue_run(connection, row["id"])
+            return {"id": row["id"], "status": "queued"}
+        query = sa.select(_row.id, _row.status, _row.request_digest).where(_row.key_digest == row["key_digest"])
+        first = connection.execute(query).one()
+        if first.request_digest != row["request_digest"]:
+            raise item_rows.key_conflict()
+        return {"id": first.id, "status": first.status}
 
-    def take_up(self, execution_id: str) -> Taken | None:
-        """None if the execution has ended."""
-        update = executions.update().where(_row.id == execution_id, _row.finished_at.is_(None)).values(status="running")
-        with self._begin() as connection:
-            row = connection.execute(update.returning(_row.request, _row.cancel_requested)).first()
-        if row is None:
+    def retry(self, connection: sa.Connection, execution_id: str, retry_id: str, trace: Json) -> Json:
+        """An execution is retried only once, or its items could run twice. A repeat gives that first retry."""
+        old = connection.execute(executions.select().where(_row.id == execution_id)).first()
+        if old is None:
+            raise not_found()
+        if old.retried_as and (status := self.status(connection, old.retried_as)):
+            return {"id": old.retried_as, "status": status}
+        if old.finished_at is None:
+            raise ConnectorError("conflict", "The execution has not ended", "Wait for it, or cancel it.")
+        if old.request is None:
+            cause = "The execution has no item that can be retried, or its request is no longer stored"
+            raise ConnectorError("conflict", cause, "Submit a new execution with the items that you want to run.")
+        values = {"id": retry_id, "agent": old.agent, "caller": old.caller, "preview": old.preview}
+        accepted = self.accept(connection, values, self._cipher.decrypt(old.request) | {"trace": trace, "retry": True})
+        kept = ("step", "item", "claim", "outcome")
+        copies = sa.select(sa.literal(retry_id), *items.c[kept]).where(items.c.job == execution_id)
+        connection.execute(items.insert().from_select(["job", *kept], copies))
+        if again := [{"index": index} for index in self._cipher.decrypt(old.result)["retry"]]:
+            connection.execute(items.delete().filter_by(job=retry_id, step="", item=sa.bindparam("index")), again)
+        connection.execute(executions.update().where(_row.id == execution_id).values(request=None, retried_as=retry_id))
+        return accepted
+
+    def start(self, connection: sa.Connection, execution_id: str, run_id: str) -> Started | None:
+        """Marks the execution as running under this id. Gives None if it has ended."""
+        update = executions.update().where(_row.id == execution_id, _row.finished_at.is_(None))
+        update = update.values(status="running", run_id=run_id).returning(_row.request, _row.cancel_requested)
+        if (row := connection.execute(update).first()) is None:
             return None
-        request = self._vault.decrypt(row.request)
-        return Taken(stored.job_of(request), request["trace"], row.cancel_requested)
+        last = connection.scalar(sa.select(sa.func.max(items.c.item)).filter_by(job=execution_id, step=""))
+        return Started(self._cipher.decrypt(row.request), row.cancel_requested, -1 if last is None else last)
 
-    def finish(self, execution_id: str, result: str) -> None:
-        self._finish(execution_id, result, _row.finished_at.is_(None))
-
-    def _finish(self, execution_id: str, result: str, when: sa.ColumnElement[bool]) -> bool:
-        values = {"status": self._vault.decrypt(result)["status"], "finished_at": time.time(), "result": result}
-        update = executions.update().where(_row.id == execution_id, when).values(**values, request=None)
-        with self._begin() as connection:
-            ended = connection.execute(update.returning(_row.callback_status)).first()
-            if ended and ended.callback_status:
-                self._engine.enqueue_callback(connection, execution_id, 1)
+    def finish(self, connection: sa.Connection, execution_id: str, result: Json, only_if: Json) -> Row | None:
+        """Ends the execution, unless it has ended or its columns differ from `only_if`. Then it gives None."""
+        values = {"status": result["status"], "finished_at": time.time(), "result": self._cipher.encrypt_text(result)}
+        if result.get("retry") is None:
+            values["request"] = None
+        update = executions.update().filter_by(id=execution_id, finished_at=None, **only_if).values(values)
+        ended = connection.execute(update.returning(_row.callback_status)).first()
+        if ended and result["status"] != "succeeded":  # a worker that was taken for dead must not send the items left
+            item_rows.cancel_job(connection, execution_id)
+            connection.execute(
+                items.update().where(items.c.job == execution_id, items.c.owner.is_not(None)), {"owner": None}
+            )
         if ended and ended.callback_status:
-            self._engine.look_for_callbacks()
-        return ended is not None
+            self._engine.enqueue_callback(connection, execution_id, 1)
+        return ended
 
-    def request_cancel(self, execution_id: str) -> bool:
-        """Whether that has ended it, because no worker had taken it up."""
-        if self._finish(execution_id, self._vault.encrypt_text(stored.result("canceled")), _row.status == "queued"):
-            return True
+    def request_cancel(self, connection: sa.Connection, execution_id: str) -> Row | None:
+        """Ends a queued execution, as `finish` does. A running one is marked for its worker."""
         running = executions.update().where(_row.id == execution_id, _row.status == "running")
-        with self._begin() as connection:
-            connection.execute(running.values(cancel_requested=True))
-        return False
+        connection.execute(running.values(cancel_requested=True))
+        return self.finish(connection, execution_id, stored.result("canceled", retry=[]), {"status": "queued"})
 
-    def delivery(self, execution_id: str, attempt: int) -> Delivery | None:
-        """None if this attempt has been made, or the execution deleted."""
-        with self._begin() as connection:
-            row = connection.execute(executions.select().where(_is_next(execution_id, attempt))).first()
-        return Delivery(self._vault.decrypt(row.callback), self._whole(row), row.finished_at) if row else None
+    def due_callback(self, connection: sa.Connection, execution_id: str, attempt: int) -> tuple[Json, float] | None:
+        """The callback, and when the execution ended. None if this attempt has been made, or the execution deleted."""
+        query = sa.select(_row.callback, _row.finished_at).where(_is_next(execution_id, attempt))
+        row = connection.execute(query).first()
+        return (self._cipher.decrypt(row.callback), row.finished_at) if row else None
 
-    def note_attempt(self, execution_id: str, attempt: int, error: str | None, retry_in: float | None) -> None:
-        values: Json = {"callback_attempts": attempt, "callback_error": error and self._vault.encrypt_text(error)}
+    def note_attempt(
+        self, connection: sa.Connection, execution_id: str, attempt: int, error: str | None, retry_in: float | None
+    ) -> None:
+        values: Json = {"callback_attempts": attempt, "callback_error": error and self._cipher.encrypt_text(error)}
         if retry_in is None:
             values |= {"callback_status": "failed" if error else "delivered", "callback_due_at": None, "callback": None}
         else:
             values["callback_due_at"] = time.time() + retry_in
-        with self._begin() as connection:
-            changed = connection.execute(executions.update().where(_is_next(execution_id, attempt)).values(values))
-            if changed.rowcount and retry_in is not None:
-                self._engine.enqueue_callback(connection, execution_id, attempt + 1, retry_in)
+        changed = connection.execute(executions.update().where(_is_next(execution_id, attempt)).values(values))
+        if changed.rowcount and retry_in is not None:
+            self._engine.enqueue_callback(connection, execution_id, attempt + 1, retry_in)
 
-    def get(self, execution_id: str) -> Json | None:
-        with self._begin() as connection:
-            row = connection.execute(sa.select(*_SUMMARY, _row.result).where(_row.id == execution_id)).first()
-        if row is None or row.result:
-            return self._whole(row) if row else None
-        claims = stored.by_item(self._engine.checkpoints(execution_id), stored.CLAIM, self._vault.decrypt)
-        return self._summary(row) | {"items": None, "error": None, "tasks": stored.tasks(claims)}
+    def document(self, connection: sa.Connection, execution_id: str) -> Document | None:
+        row = connection.execute(sa.select(*_SUMMARY, _row.result).where(_row.id == execution_id)).first()
+        if row is None:
+            return None
+        return Document(self._store, connection, self._summary(row), row.result and self._cipher.decrypt(row.result))
 
-    def page(self, status: str | None, before: str | None, limit: int) -> Json:
-        query = sa.select(*_SUMMARY).order_by(_row.id.desc()).limit(limit + 1)
-        query = query.where(_row.status == status) if status else query
+    def page(self, connection: sa.Connection, equal: Json, search: str | None, before: str | None, limit: int) -> Json:
+        """Previews are encrypted, so a search reads the records from the newest on until the page is full."""
+        query = sa.select(*_SUMMARY).order_by(_row.id.desc())
+        query = query.filter_by(**{name: value for name, value in equal.items() if value})
         query = query.where(_row.id < before) if before else query
-        with self._begin() as connection:
-            rows = connection.execute(query).all()
-        following = rows[limit - 1].id if len(rows) > limit else None
-        return {"executions": [self._summary(row) for row in rows[:limit]], "next": following}
+        query = query.execution_options(yield_per=1000) if search else query.limit(limit + 1)
+        with connection.execute(query) as rows:
+            found = list(islice((row for row in rows if not search or self._matches(row, search)), limit + 1))
+        following = found[limit - 1].id if len(found) > limit else None
+        return {"executions": [self._summary(row) for row in found[:limit]], "next": following}
 
-    def status(self, execution_id: str) -> str | None:
-        with self._begin() as connection:
-            status: str | None = connection.scalar(sa.select(_row.status).where(_row.id == execution_id))
+    def _matches(self, row: Row, search: str) -> bool:
+        preview = self._cipher.decrypt(row.preview) if row.preview else ""
+        return search.casefold() in f"{row.id}\n{row.agent or ''}\n{preview}".casefold()
+
+    def status(self, connection: sa.Connection, execution_id: str) -> str | None:
+        status: str | None = connection.scalar(sa.select(_row.status).where(_row.id == execution_id))
         return status
 
-    def delete(self, execution_id: str) -> bool:
+    def delete(self, connection: sa.Connection, execution_id: str) -> int:
         """Only one that has ended."""
-        with self._begin() as connection:
-            ended = executions.delete().where(_row.id == execution_id, _row.finished_at.is_not(None))
-            return bool(connection.execute(ended).rowcount)
+        return _delete(connection, _row.id == execution_id, _row.finished_at.is_not(None))
 
-    def delete_expired(self, before: float, limit: int) -> int:
+    def delete_expired(self, connection: sa.Connection, before: float, limit: int) -> int:
         """One whose callback is still being tried is kept until that is over."""
         expired = sa.select(_row.id).where(_row.finished_at < before, _row.callback_status.is_distinct_from("pending"))
-        with self._begin() as connection:
-            return connection.execute(executions.delete().where(_row.id.in_(expired.limit(limit)))).rowcount
+        return _delete(connection, _row.id.in_(expired.limit(limit)))
 
-    def _summary(self, row: sa.Row[*tuple[Any, ...]]) -> Json:
+    def _summary(self, row: Row) -> Json:
         callback = row.callback_status and {
             "status": row.callback_status,
             "attempts": row.callback_attempts,
-            "lastError": row.callback_error and self._vault.decrypt(row.callback_error),
+            "lastError": row.callback_error and self._cipher.decrypt(row.callback_error),
             "nextAttemptAt": stored.timestamp(row.callback_due_at),
         }
         return {
             "id": row.id,
             "status": row.status,
             "node": row.node,
+            "agent": row.agent,
+            "caller": row.caller,
+            "preview": row.preview and self._cipher.decrypt(row.preview),
             "createdAt": stored.timestamp(row.created_at),
             "finishedAt": stored.timestamp(row.finished_at),
             "callback": callback,
         }
 
-    def _whole(self, row: sa.Row[*tuple[Any, ...]]) -> Json:
-        return {**self._summary(row), **self._vault.decrypt(row.result)}
+
+def _delete(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> int:
+    ids = connection.scalars(executions.delete().where(*conditions).returning(_row.id)).all()
+    connection.execute(jobs.delete().where(jobs.c.id.in_(ids)))  # their items go with them
+    return len(ids)
 
 
 def _is_next(execution_id: str, attempt: int) -> sa.ColumnElement[bool]:
     return sa.and_(_row.id == execution_id, _row.callback_status == "pending", _row.callback_attempts == attempt - 1)
-
-
-def _accepted_before(connection: sa.Connection, values: Json) -> Json:
-    query = sa.select(_row.id, _row.status, _row.request_digest).where(_row.key_digest == values["key_digest"])
-    earlier = connection.execute(query).first()
-    if earlier is None or earlier.request_digest != values["request_digest"]:
-        cause = "This Idempotency-Key was used before with another request"
-        raise ConnectorError("conflict", cause, "Use a new key for a new request.")
-    return {"id": earlier.id, "status": earlier.status}

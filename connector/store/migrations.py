@@ -1,5 +1,6 @@
 """Makes a new database, or brings an older one up to today's format."""
 
+import json
 from collections.abc import Callable
 
 import sqlalchemy as sa
@@ -7,6 +8,7 @@ import sqlalchemy as sa
 from connector.errors import ConnectorError
 from connector.store import tables
 from connector.store.config import StoreConfig
+from connector.store.database import insert_for
 from connector.store.encryption import Cipher
 from connector.store.keyring import UserKey, create_keyring, find_key
 
@@ -14,6 +16,27 @@ from connector.store.keyring import UserKey, create_keyring, find_key
 def _to_format_2(connection: sa.Connection, key: UserKey) -> None:
     """Format 1 made its digests with the user's key. That key stays the digest key, so that they still match."""
     create_keyring(connection, key, digest_key=key.secret)
+    _move_checkpoints(connection, key.unwrap(connection.execute(sa.select(tables.store.c.keyring)).scalar_one()))
+
+
+def _move_checkpoints(connection: sa.Connection, cipher: Cipher) -> None:
+    """Format 1 kept each item's progress in DBOS events, named `claim/INDEX` and `outcome/INDEX`."""
+    unfinished = sa.select(tables.executions.c.id).where(tables.executions.c.finished_at.is_(None))
+    connection.execute(tables.jobs.insert().from_select(["id"], unfinished))
+    schema = connection.schema_for_object(tables.store)
+    if not sa.inspect(connection).has_table("workflow_events", schema):
+        return
+    events = sa.table("workflow_events", *map(sa.column, ("workflow_uuid", "key", "value")), schema=schema)
+    names = sa.select(events.c.workflow_uuid, events.c.key).where(events.c.workflow_uuid.in_(unfinished))
+    for execution_id, name in connection.execute(names).all():  # the values are read one by one, as they may be large
+        event = sa.select(events.c.value).filter_by(workflow_uuid=execution_id, key=name)
+        column, _, index = name.partition("/")
+        moved = {column: cipher.encrypt(cipher.decrypt(json.loads(connection.execute(event).scalar_one())))}
+        insert = insert_for(connection.dialect.name, tables.items).values(
+            job=execution_id, step="", item=int(index), **moved
+        )
+        connection.execute(insert.on_conflict_do_update(index_elements=list(tables.items.primary_key), set_=moved))
+    connection.execute(events.delete())
 
 
 _MIGRATIONS: dict[int, Callable[[sa.Connection, UserKey], None]] = {2: _to_format_2}

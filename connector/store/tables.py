@@ -82,12 +82,19 @@ executions = sa.Table(
     sa.Column("callback_status", sa.Text),
     sa.Column("callback_attempts", sa.Integer, nullable=False, default=0),
     sa.Column("callback_due_at", sa.Double),
-    # The request is dropped when the execution ends, and the callback when its delivery does.
+    sa.Column("agent", sa.Text),
+    sa.Column("caller", sa.Text),
+    sa.Column("run_id", sa.Text),  # changes whenever a worker starts on it, so that an earlier run cannot end it
+    sa.Column("retried_as", sa.Text),
+    encrypted("preview", sa.Text),
+    # The request is dropped when nothing is left to run or retry, and the callback when its delivery ends.
     encrypted("callback_error", sa.Text),
     encrypted("callback", sa.Text),
     encrypted("request", sa.Text),
     encrypted("result", sa.Text),
     sa.Index("executions_by_status", "status", "id"),
+    sa.Index("executions_by_agent", "agent", "id"),
+    sa.Index("executions_by_caller", "caller", "id"),
     sa.Index("executions_to_cancel", "cancel_requested", "status"),
 )
 

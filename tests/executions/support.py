@@ -115,7 +115,7 @@ class Receiver:
 
 @asynccontextmanager
 async def running_receiver():
-    receiver, app = Receiver(), web.Application(client_max_size=2**27)
+    receiver, app = Receiver(), web.Application(client_max_size=2**30)
     app.router.add_post("/{path:.*}", receiver.handle)
     async with TestServer(app) as server:
         receiver.url = str(server.make_url("/hook"))

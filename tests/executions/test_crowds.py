@@ -36,7 +36,7 @@ class SlowToAsk:
 
 
 async def test_a_crowd_opens_no_streams_and_takes_turns_to_poll(monkeypatch):
-    monkeypatch.setattr("connector.executions.worker.service._MOST_STREAMING", 0)
+    monkeypatch.setattr("connector.executions.worker.worker._MOST_STREAMING", 0)
     monkeypatch.setattr("connector.a2a.discovery.cache._POLLS_AT_ONCE", 2)
     agent, app = SlowToAsk(), web.Application()
     app.add_routes([web.get("/.well-known/agent-card.json", agent.card), web.post("/", agent.call)])
@@ -54,8 +54,8 @@ async def test_a_crowd_opens_no_streams_and_takes_turns_to_poll(monkeypatch):
 
 @pytest.mark.parametrize(("slow_seconds", "arrived"), [(600, 2), (0.05, 5)])
 async def test_messages_leave_a_few_at_a_time_unless_their_replies_are_slow(monkeypatch, slow_seconds, arrived):
-    monkeypatch.setattr("connector.executions.worker.gate._SENDS_AT_ONCE", 2)
-    monkeypatch.setattr("connector.executions.worker.gate._SLOW_SECONDS", slow_seconds)
+    monkeypatch.setattr("connector.executions.worker.progress._SENDS_AT_ONCE", 2)
+    monkeypatch.setattr("connector.executions.worker.progress._SLOW_SECONDS", slow_seconds)
     async with running_agent() as agent, running_service() as service:
         ids = [await submit(service, message(agent, "hold", waitMode="blocking")) for _ in range(5)]
         await eventually(lambda: len(agent.messages) >= arrived)
@@ -66,8 +66,8 @@ async def test_messages_leave_a_few_at_a_time_unless_their_replies_are_slow(monk
 
 
 async def test_waiting_for_a_turn_uses_no_time_can_be_canceled_and_holds_up_no_other_agent(monkeypatch):
-    monkeypatch.setattr("connector.executions.worker.gate._SENDS_AT_ONCE", 1)
-    monkeypatch.setattr("connector.executions.worker.gate._SLOW_SECONDS", 600)
+    monkeypatch.setattr("connector.executions.worker.progress._SENDS_AT_ONCE", 1)
+    monkeypatch.setattr("connector.executions.worker.progress._SLOW_SECONDS", 600)
     async with running_agent() as busy, running_agent() as other, running_service() as service:
         await submit(service, message(busy, "hold", waitMode="blocking"))
         await eventually(lambda: busy.messages)

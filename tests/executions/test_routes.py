@@ -69,10 +69,10 @@ async def test_any_concurrency_can_be_stored(service, agent):
 
 
 async def test_a_cancel_takes_effect_though_its_caller_leaves(service, agent, monkeypatch):
-    def slowly(records, execution_id, request_cancel=Records.request_cancel):
+    def slowly(records, connection, execution_id, request_cancel=Records.request_cancel):
         began.set()
         time.sleep(0.5)
-        return request_cancel(records, execution_id)
+        return request_cancel(records, connection, execution_id)
 
     began = threading.Event()
     monkeypatch.setattr(Records, "request_cancel", slowly)

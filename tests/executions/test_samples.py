@@ -12,7 +12,11 @@ import pytest
 from cryptography.fernet import Fernet
 from standardwebhooks import Webhook
 
+from connector.store.config import StoreConfig
+from connector.store.database import Database
 from connector.store.encryption import Cipher
+from connector.store.migrations import migrate
+from connector.store.tables import executions
 from tests.executions.sample import SAMPLES, TOKEN, sample_agent
 from tests.executions.support import EXECUTIONS, KEY, look, message, texts_of
 from tests.support.service import running_service
@@ -25,14 +29,29 @@ def restore(sample, data_dir, agent_url, callback_url):
     moves = {facts["agentUrl"]: agent_url, facts["callbackUrl"]: callback_url}
     cipher = Fernet(urlsafe_b64encode(hmac.digest(KEY.encode(), b"seal", "sha256")))
 
+    def moved(text):
+        return re.sub("|".join(map(re.escape, moves)), lambda url: moves[url[0]], text)
+
     def reseal(token):
-        text = re.sub("|".join(map(re.escape, moves)), lambda url: moves[url[0]], cipher.decrypt(token[0]).decode())
-        return cipher.encrypt(text.encode()).decode()
+        return cipher.encrypt(moved(cipher.decrypt(token[0]).decode()).encode()).decode()
 
     (data_dir / "executions").mkdir()
     with closing(sqlite3.connect(data_dir / "executions" / "executions.sqlite")) as connection:
-        connection.executescript(re.sub(r"gAAAAA[\w=-]+", reseal, script))
+        connection.executescript(re.sub(r"gAAAAA[\w=-]+", reseal, script) if sample.stem == "format-1" else script)
+    if sample.stem != "format-1":
+        move_urls(StoreConfig(data_dir=data_dir, encryption_key=KEY), moved)
     return facts
+
+
+def move_urls(config, moved):
+    """From format 2 on, the keys of the values are in the database. Only requests and callbacks hold URLs."""
+    with closing(Database(config)) as database, database.writing() as connection:
+        cipher = migrate(connection, config)
+        for row in connection.execute(executions.select()).all():
+            for column in ("request", "callback"):
+                if value := getattr(row, column):
+                    value = cipher.encrypt_text(json.loads(moved(json.dumps(cipher.decrypt(value)))))
+                    connection.execute(executions.update().filter_by(id=row.id).values({column: value}))
 
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("format-*.sql")), ids=lambda path: path.stem)

@@ -89,7 +89,8 @@ async def test_retention_deletes_what_has_ended_and_the_engines_copy_too(tmp_pat
         await receiver.first(undelivered)
         expired = await submit(service, message(agent, "hi"))
         await eventually(lambda: not rows(tmp_path, f"SELECT 1 FROM executions WHERE id = '{expired}'"))
-        await eventually(lambda: rows(tmp_path, "SELECT DISTINCT workflow_uuid FROM workflow_events") == [(running,)])
+        await eventually(lambda: not rows(tmp_path, f"SELECT 1 FROM workflow_status WHERE workflow_uuid = '{expired}'"))
+        await eventually(lambda: rows(tmp_path, "SELECT job FROM items ORDER BY job") == [(running,), (undelivered,)])
         _, page = await service.get(EXECUTIONS)
     assert [one["id"] for one in page["executions"]] == [undelivered, running]
 

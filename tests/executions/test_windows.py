@@ -49,7 +49,7 @@ async def test_a_task_that_is_named_after_the_first_event_is_recorded(tmp_path):
 
 
 async def test_a_cancellation_says_so_when_the_message_may_still_run(monkeypatch):
-    monkeypatch.setattr("connector.executions.worker.attempt._CANCEL_GRACE_SECONDS", 0)
+    monkeypatch.setattr("connector.core.item_run._CANCEL_GRACE_SECONDS", 0)
     async with FakeAgent().on("send", HANG).running() as agent, running_service() as service:
         execution_id = await submit(service, message(agent, "pay"))
         await eventually(lambda: agent.messages)
@@ -63,7 +63,7 @@ async def test_a_cancellation_names_the_task_that_it_had_to_look_for(monkeypatch
         history = [agent.messages[0]["message"]]
         return {"tasks": [{"id": "t", "contextId": "c", "status": {"state": "TASK_STATE_WORKING"}, "history": history}]}
 
-    monkeypatch.setattr("connector.executions.worker.attempt._CANCEL_GRACE_SECONDS", 0)
+    monkeypatch.setattr("connector.core.item_run._CANCEL_GRACE_SECONDS", 0)
     agent = FakeAgent("1.0").on("send", HANG).on("list", listed).on("cancel", Error(-32002))
     async with agent.running(), running_service() as service:
         execution_id = await submit(service, message(agent, "hi"))

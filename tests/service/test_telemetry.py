@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from connector.service.app_keys import EXECUTOR
 from connector.service.telemetry.logs import JsonLines
+from tests.executions.support import ended, eventually
 from tests.support.service import EXECUTE, SEND, SSE, running_service
 
 TRACE_ID, PARENT_ID = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
@@ -94,6 +95,22 @@ async def test_without_an_sdk_traceparent_is_passed_on_for_its_own_request_only(
     assert [headers.get("traceparent") for headers in agent.headers] == [TRACEPARENT, None, None]
     assert "baggage" not in agent.headers[0]
     assert [line.get("traceId") for line in log()] == [TRACE_ID, None, None]
+
+
+async def test_a_background_call_counts_as_in_flight_and_its_span_is_in_the_submitter_s_trace(agent, monkeypatch):
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    async with running_service() as service:
+        body = {"parameters": agent.call("hold")}
+        _, accepted = await service.post("/v1/executions", body, headers={"traceparent": TRACEPARENT})
+        await eventually(lambda: agent.messages)
+        assert "a2a_connector_calls_in_flight 1" in await (await service.http.get("/metrics")).text()
+        agent.release.set()
+        await ended(service, accepted["id"])
+    spans = {span.name: span for span in exporter.get_finished_spans()}
+    assert spans["a2a agent.send"].parent.span_id == spans["POST /v1/executions"].context.span_id
+    assert spans["a2a agent.send"].context.trace_id == int(TRACE_ID, 16)
 
 
 async def test_with_an_sdk_the_request_and_its_call_are_spans_of_the_caller_s_trace(agent, monkeypatch):

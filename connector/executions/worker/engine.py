@@ -1,7 +1,7 @@
-"""The only module that knows DBOS: its queues, its fenced checkpoints and its recovery.
+"""The queues of executions and callbacks, and their recovery after a crash. Only this module knows DBOS.
 
-DBOS runs on an event loop of its own, and each workflow hops over to ours. So it never takes over our loop's threads,
-which resolve names for direct calls too, and a database outage stops nothing but executions.
+DBOS runs on an event loop of its own, and each workflow hands its work to ours. So it never uses our loop's
+threads, which resolve names for direct calls too, and a database outage stops nothing but executions.
 
 Every name here is stored. Neither workflow has more than one step, so no release can change the order of steps.
 """
@@ -11,9 +11,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import secrets
-from collections.abc import Awaitable, Callable, Coroutine
-from contextvars import copy_context
-from functools import partial
+from collections.abc import Awaitable, Coroutine
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import sqlalchemy as sa
@@ -29,17 +27,17 @@ _VERSION = "1"  # DBOS runs only the work of its own version, and by default eve
 _EXECUTION = "execution"
 _CALLBACK = "callback"
 _THREADS = 4
-_CALLBACKS_AT_ONCE = 500
+_CALLBACKS_TAKEN = 20_000  # far more than are sent at once, so that those for a receiver that hangs block no others
 _SHARED_POLL_SECONDS = 0.2
 
 _workflows = sa.table("workflow_status", *map(sa.column, ("status", "executor_id")), schema=SCHEMA)
 
 
 class Work(Protocol):
-    """Each of these runs again if its worker dies."""
+    """What the engine calls. Each method runs again if its worker dies."""
 
     async def run(self, execution_id: str) -> str | None:
-        """Gives the sealed result. The engine keeps it only if this worker still owns the execution."""
+        """May give an encrypted result, which goes to `finish` only if this worker still owns the execution."""
 
     async def finish(self, execution_id: str, result: str) -> None: ...
 
@@ -47,7 +45,7 @@ class Work(Protocol):
 
 
 class Engine:
-    """Its methods block, except `checkpointer`. There can be one in a process at a time."""
+    """DBOS, set up on the store's database. Its methods block, and a process can have only one at a time."""
 
     _launched: ClassVar[Engine | None] = None
 
@@ -87,7 +85,7 @@ class Engine:
         _register(work, loop)
         DBOS.launch()
         poll = _SHARED_POLL_SECONDS if self._database.shared else 1
-        for name, at_once in ((_EXECUTION, capacity), (_CALLBACK, _CALLBACKS_AT_ONCE)):
+        for name, at_once in ((_EXECUTION, capacity), (_CALLBACK, _CALLBACKS_TAKEN)):
             DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=poll)
 
     def stop(self) -> None:
@@ -113,16 +111,6 @@ class Engine:
 
     def look_for_callbacks(self) -> None:
         DBOS.wake_queue(_CALLBACK)
-
-    def checkpointer(self) -> Callable[[str, str], None]:
-        """Within `Work.run`: a function that stores a value under a name, from any thread.
-
-        Once another worker owns the execution it stores nothing, and raises a BaseException that ends the run.
-        """
-        return partial(lambda context, name, value: context.copy().run(DBOS.set_event, name, value), copy_context())
-
-    def checkpoints(self, execution_id: str) -> dict[str, str]:
-        return DBOS.get_all_events(execution_id)
 
     def busy_workers(self, connection: sa.Connection) -> set[str]:
         """On PostgreSQL: every worker, alive or dead, that holds unfinished work."""

@@ -1,4 +1,4 @@
-"""What several workers on one PostgreSQL need of each other: heartbeats, take-over, and passing on signals."""
+"""Coordinates several workers on one PostgreSQL: heartbeats, take-over, and passing on signals."""
 
 import logging
 import time
@@ -22,14 +22,16 @@ _STEADY_SECONDS = 12
 
 
 @dataclass(frozen=True, slots=True)
-class News:
+class Signals:
+    """The cancellations, pushes and endings that other workers have stored."""
+
     to_cancel: list[str]
     to_wake: list[tuple[str, int]]
     ended: list[str]
 
 
 class Peers:
-    """Its methods block."""
+    """This worker's view of the others. Its methods block."""
 
     def __init__(self, database: Database, engine: Engine) -> None:
         self._begin = database.engine.begin
@@ -37,7 +39,7 @@ class Peers:
         self._last_beat = self._steady_since = float("-inf")
 
     def beat(self) -> None:
-        """Says that this worker is alive, and strikes off those that have been silent too long."""
+        """Says that this worker is alive, and removes those that have been silent too long."""
         with self._begin() as connection:
             seen = {"seen_at": sa.func.now()}  # the database's clock, since the workers' own may differ
             alive = insert(workers).values(id=self._engine.worker, **seen)
@@ -50,7 +52,7 @@ class Peers:
         self._last_beat = now
 
     def take_over(self) -> None:
-        """Puts back in the queue the work of every worker that has left or was struck off."""
+        """Puts back in the queue the work of every worker that has left or was removed as dead."""
         with self._begin() as connection:
             # In this order: a worker signs in before it takes any work.
             gone = self._engine.busy_workers(connection) - set(connection.scalars(sa.select(workers.c.id)))
@@ -66,7 +68,7 @@ class Peers:
         with self._begin() as connection:
             connection.execute(insert(pushes).from_select(list(pushes.c), running).on_conflict_do_nothing())
 
-    def news(self, running: Collection[str], awaited: Collection[str]) -> News:
+    def signals(self, running: Collection[str], awaited: Collection[str]) -> Signals:
         """What other workers have done that concerns the executions which run, or are waited for, here."""
         row = executions.c
         with self._begin() as connection:
@@ -74,7 +76,7 @@ class Peers:
             pushed = [one for one in connection.scalars(sa.select(pushes.c.execution_id)) if one in running]
             taken = pushes.delete().where(_among(pushes.c.execution_id, pushed)).returning(*pushes.c)
             ended = sa.select(row.id).where(_among(row.id, awaited), row.finished_at.is_not(None))
-            return News(
+            return Signals(
                 [one for one in to_cancel if one in running],
                 [(one.execution_id, one.item) for one in connection.execute(taken)] if pushed else [],
                 list(connection.scalars(ended)) if awaited else [],

@@ -1,124 +1,77 @@
-"""One worker's turn at an execution: its items, from where the last turn left them, and its result."""
+"""Runs an execution's items through the item loop, and sums up how they ended."""
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from connector.core.executor import Executor
-from connector.core.jobs import Job, Outcome, failure, gather
-from connector.core.loop import _in_tasks
+from connector.core.jobs import Job, Outcome, item_error
+from connector.core.loop import ItemLoop, take_each
+from connector.core.progress import Progress
 from connector.errors import ConnectorError, copy_error
 from connector.executions import stored
-from connector.executions.stored import OUTCOME, Json
-from connector.executions.worker.attempt import Attempt, CanceledError, Journal
-from connector.executions.worker.gate import Gate
-from connector.items import Item, item_json
+from connector.executions.stored import Json
 from connector.nodes.base import Background, Call
 
 
 class Run:
-    def __init__(self, executor: Executor, gate: Gate, background: Callable[[int], Background]) -> None:
+    """One worker's run of one execution. The items' outputs go to the store, and none stays in memory."""
+
+    def __init__(self, executor: Executor, background: Callable[[int], Background]) -> None:
         self._executor = executor
-        self._gate = gate
         self._background = background
-        self._cancel_requested = False
-        self._stopped = False
-        self._active: dict[int, Attempt] = {}
-        self._items: defaultdict[int, list[Item]] = defaultdict(list)
+        self._loop: ItemLoop | None = None
+        self._canceled = self._sent = self._cut_short = False
+        self._ended = 0
+        self._first_error: tuple[int, ConnectorError] | None = None
+        self._retryable: list[int] = []
 
     def cancel(self) -> None:
-        self._cancel_requested = True
-        for attempt in self._active.values():
-            attempt.cancel()
+        self._canceled = True
+        if self._loop:
+            self._loop.cancel()
 
     def wake(self, index: int) -> None:
-        if attempt := self._active.get(index):
-            attempt.wake.set()
+        if self._loop and (run := self._loop.running.get(index)) and run.call.context.background:
+            run.call.context.background.wake.set()
 
-    async def result(self, job: Job, journal: Journal) -> Json:
-        """Goes on from where the journal ends."""
+    async def result(self, job: Job, progress: Progress, *, is_retry: bool) -> Json:
         try:
-            calls = await self._open(job, journal)
-            outcomes = await self._outcomes(job, calls, journal)
-            if self._cancel_requested and any(map(_was_cut, outcomes)):
-                items = gather(replace(job, continue_on_fail=True), outcomes)
-                return stored.result("canceled", items, claims=journal.claims)
-            return stored.result("succeeded", gather(job, outcomes), claims=journal.claims)
-        except ConnectorError as error:
-            sent = any(journal.outcomes.get(index, {"sent": True})["sent"] for index in journal.claims)
-            error = copy_error(error, retryable=error.retryable and not sent)
-            return stored.result("failed", error.items, error, journal.claims)
-
-    async def _open(self, job: Job, journal: Journal) -> list[Call | ConnectorError]:
-        try:
-            return await self._executor.open(job, self._keep, Background())
+            calls = await self._executor.open(job, background=Background())
         except ConnectorError as error:  # a stored credential or a node has gone since the execution was accepted
-            finished = [item for _, outcome in sorted(journal.outcomes.items()) for item in outcome["items"]]
-            raise copy_error(error, items=finished) from None
+            retryable = error.retryable and progress.last_claimed < 0
+            return stored.result("failed", copy_error(error, retryable=retryable), retry=[])
+        # A retry keeps earlier failures, which must not stop it.
+        self._loop = ItemLoop(self._executor.shared, replace(job, continue_on_fail=True) if is_retry else job, progress)
+        if self._canceled:
+            self._loop.cancel()
+        await self._loop.run(self._with_backgrounds(calls), self._count, len(job.items))
+        return self._summed_up(job)
 
-    async def _keep(self, items: list[Item]) -> None:
-        for item in items:
-            self._items[item["pairedItem"]["item"]].append(item_json(item))
+    def _with_backgrounds(self, calls: list[Call | ConnectorError]) -> Iterator[tuple[int, Call | ConnectorError]]:
+        for index, call in take_each(calls):
+            if isinstance(call, Call):
+                call.context.background = self._background(index)
+            yield index, call
 
-    async def _outcomes(self, job: Job, calls: list[Call | ConnectorError], journal: Journal) -> list[Outcome | None]:
-        outcomes: list[Outcome | None] = [None] * len(calls)
-        for index, outcome in journal.outcomes.items():
-            outcomes[index] = stored.outcome_of(outcome)
-        self._stopped = not job.continue_on_fail and any(outcome and outcome.error for outcome in outcomes)
-        waiting = enumerate(calls)
+    async def _count(self, index: int, outcome: Outcome) -> None:
+        self._ended += 1
+        self._sent |= outcome.sent
+        if error := outcome.error:
+            self._cut_short |= outcome.canceled or error.code == "outcome_unknown"
+            if error.retryable or (outcome.canceled and not outcome.sent):
+                self._retryable.append(index)
+            if self._first_error is None or index < self._first_error[0]:
+                self._first_error = index, error
 
-        async def work() -> None:
-            for index, call in waiting:
-                wanted = index in journal.claims or not (self._cancel_requested or self._stopped)
-                if wanted and outcomes[index] is None:
-                    outcomes[index] = await self._settle(job, index, call, journal)
-
-        await _in_tasks(work, min(job.concurrency, len(calls)))
-        return outcomes
-
-    async def _settle(self, job: Job, index: int, call: Call | ConnectorError, journal: Journal) -> Outcome | None:
-        """The item's outcome, stored; or None if it was cancelled."""
-        if isinstance(call, ConnectorError):
-            return Outcome([], call, sent=index in journal.claims)
-        background = call.context.background = self._background(index)
-        attempt = self._active[index] = Attempt(call, index, journal, self._gate, background.wake)
-        if self._cancel_requested:
-            attempt.cancel()
-        try:
-            if outcome := await self._outcome(job, index, call, attempt):
-                self._stopped |= bool(outcome.error) and not job.continue_on_fail
-                journal.outcomes[index] = stored.outcome(outcome)
-                await _store(index, attempt, journal, alone=len(job.items) == 1)
-            return outcome
-        finally:
-            attempt.release()
-
-    async def _outcome(self, job: Job, index: int, call: Call, attempt: Attempt) -> Outcome | None:
-        began, error = time.monotonic(), None
-        try:
-            await call.context.emit(await attempt.items())
-        except CanceledError:
-            return None
-        except Exception as exception:
-            error = failure(call, exception)
-        finally:
-            del self._active[index]
-            await call.close()
-        if self._executor.shared.observer:
-            self._executor.shared.observer(job.node, call.context.parameters, error, time.monotonic() - began)
-        return Outcome(self._items.pop(index, []), error, call.sent)
-
-
-async def _store(index: int, attempt: Attempt, journal: Journal, *, alone: bool) -> None:
-    """A lone item's outcome is stored as the result a moment later. That will do if its task can be fetched again."""
-    if attempt.unrecorded or not alone:
-        await journal.write(stored.checkpoint_name(OUTCOME, index), journal.outcomes[index], True)
-    if attempt.unrecorded and not alone and journal.claims[index]["taskId"]:
-        await attempt.record(urgent=True)  # for the execution's `tasks`
-
-
-def _was_cut(outcome: Outcome | None) -> bool:
-    return outcome is None or (outcome.error is not None and outcome.error.code == "outcome_unknown")
+    def _summed_up(self, job: Job) -> Json:
+        skipped = self._ended < len(job.items)
+        retry = self._retryable if self._retryable or skipped else None
+        if self._canceled and (skipped or self._cut_short):
+            return stored.result("canceled", retry=retry)
+        if self._first_error is None or job.continue_on_fail:
+            return stored.result("succeeded", retry=retry)
+        index, error = self._first_error
+        error = copy_error(item_error(error, index, len(job.items)), retryable=error.retryable and not self._sent)
+        return stored.result("failed", error, retry=retry)

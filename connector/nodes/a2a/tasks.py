@@ -14,7 +14,7 @@ from connector.items import Item
 from connector.net.faults import Fault
 from connector.nodes.a2a.call import AgentRead
 from connector.nodes.a2a.following import FollowingCall
-from connector.nodes.base import Read
+from connector.nodes.base import Read, RemoteTask
 
 _PAGE_SIZE = 100
 
@@ -34,6 +34,9 @@ class _TaskRead(AgentRead):
         task_id, history_length = self.parameters["taskId"], self.options["historyLength"]
         response = await self.ask(lambda dialect: dialect.task("get", task_id, history_length, self.context_id))
         return self.agent.task_in(response.get("result")), response
+
+    def task(self) -> RemoteTask:
+        return RemoteTask(self.parameters.get("taskId"))
 
     def explain(self, error: ConnectorError) -> ConnectorError:
         return copy_error(error, task_id=self.parameters.get("taskId"))

@@ -23,6 +23,9 @@ _CALLBACK = record(
 )
 _SUMMARY = _ACCEPTED | {
     "node": TEXT,
+    "agent": _TEXT_OR_NULL,
+    "caller": _TEXT_OR_NULL,
+    "preview": _TEXT_OR_NULL,
     "createdAt": {**TEXT, "format": "date-time"},
     "finishedAt": _TIME_OR_NULL,
     "callback": {"anyOf": [_CALLBACK, _NULL]},
@@ -51,6 +54,7 @@ def paths() -> Json:
         tags=_TAGS,
     )["post"]
     cancel = get("cancelExecution", "Cancel an execution, and its tasks.", whole, parameters=[_ID], tags=_TAGS)["get"]
+    retry = get("retryExecution", "Run the items that may be retried.", {}, parameters=[_ID], tags=_TAGS)["get"]
     delete = get("deleteExecution", "Delete an execution that has ended.", {}, parameters=[_ID], tags=_TAGS)["get"]
     accepted = {"description": "It is stored.", "content": content(record("The new execution.", _ACCEPTED))}
     return {
@@ -63,6 +67,7 @@ def paths() -> Json:
             "delete": _answering(delete, "204", {"description": "It is gone."}),
         },
         "/v1/executions/{id}/cancel": {"post": cancel},
+        "/v1/executions/{id}/retry": {"post": _answering(retry, "202", accepted)},
     }
 
 

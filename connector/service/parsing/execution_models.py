@@ -8,6 +8,7 @@ from connector.service.parsing.models import Body, ExecuteBody
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
 
+_NO_NUL = r"^[^\x00]*$"  # PostgreSQL refuses that character in text
 _CALLBACK = {
     "type": "object",
     "required": ["url"],
@@ -32,5 +33,8 @@ class WaitQuery(Body):
 
 class ListQuery(Body):
     status: Status | None = Field(default=None, description="Only those in this status.")
+    agent: str | None = Field(default=None, pattern=_NO_NUL, description="Only those for this agent.")
+    caller: str | None = Field(default=None, pattern=_NO_NUL, description="Only those of this caller.")
+    search: str | None = Field(default=None, description="Only those with this text in their preview, agent or id.")
     limit: int = Field(default=50, ge=1, le=1000, description="The size of the page.")
     before: str | None = Field(default=None, pattern="^[0-9a-f]{32}$", description="The `next` of the page before.")

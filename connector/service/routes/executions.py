@@ -1,4 +1,4 @@
-"""Background executions, and the webhook where agents push."""
+"""The routes of background executions, and the webhook for agents' push notifications."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from aiohttp import hdrs, web
 from connector.core.executor import Executor
 from connector.errors import ConnectorError, invalid
 from connector.executions.config import Config
-from connector.executions.lifecycle import Host
+from connector.executions.lifecycle import LazyExecutions
 from connector.net.urls import parse_url
 from connector.service.parsing.bodies import idempotency_key, read_body
 from connector.service.parsing.execution_models import ExecutionBody, ListQuery, WaitQuery
@@ -18,9 +18,10 @@ from connector.service.replies import json_reply
 from connector.service.settings import Settings
 
 if TYPE_CHECKING:
+    from connector.executions.document import Document
     from connector.executions.manager import Executions
 
-_HOST = web.AppKey("executions", Host)
+_EXECUTIONS = web.AppKey("executions", LazyExecutions)
 _DAY = 24 * 3600
 
 routes = web.RouteTableDef()
@@ -31,8 +32,8 @@ def setup(app: web.Application, executor: Executor, settings: Settings) -> None:
         retention_seconds=settings.retention_days * _DAY,
         public_url=_public_url(settings.public_url) if settings.public_url else None,
     )
-    app[_HOST] = Host(executor, config)
-    app.cleanup_ctx.append(_hosting)
+    app[_EXECUTIONS] = LazyExecutions(executor, config)
+    app.cleanup_ctx.append(_start_and_stop)
     app.on_shutdown.append(_end_long_polls)
     app.add_routes(routes)
 
@@ -44,28 +45,36 @@ def _public_url(text: str) -> str:
     return str(url).rstrip("/")
 
 
-async def _hosting(app: web.Application) -> AsyncIterator[None]:
+async def _start_and_stop(app: web.Application) -> AsyncIterator[None]:
     try:
-        await app[_HOST].start()
+        await app[_EXECUTIONS].start()
         yield
     finally:
-        await app[_HOST].stop()
+        await app[_EXECUTIONS].stop()
 
 
 async def _end_long_polls(app: web.Application) -> None:
-    if executions := app[_HOST].running:
-        executions.release_waiters()
+    if executions := app[_EXECUTIONS].running:
+        executions.worker.release_waiters()
 
 
 async def _executions(request: web.Request) -> Executions:
-    return await request.app[_HOST].executions()
+    return await request.app[_EXECUTIONS].executions()
 
 
 @routes.post("/v1/executions")
 async def submit(request: web.Request) -> web.Response:
     body = await read_body(request, ExecutionBody)
     job = body.job(body.node, idempotency_key(request))
-    accepted = await (await _executions(request)).submit(job, body.callback)
+    return _accepted(await (await _executions(request)).submit(job, body.callback))
+
+
+@routes.post("/v1/executions/{id}/retry")
+async def retry(request: web.Request) -> web.Response:
+    return _accepted(await (await _executions(request)).retry(request.match_info["id"]))
+
+
+def _accepted(accepted: dict[str, str]) -> web.Response:
     reply = json_reply(accepted, 202)
     reply.headers[hdrs.LOCATION] = f"/v1/executions/{accepted['id']}"
     return reply
@@ -74,18 +83,33 @@ async def submit(request: web.Request) -> web.Response:
 @routes.get("/v1/executions")
 async def page(request: web.Request) -> web.Response:
     query = ListQuery.read(dict(request.query))
-    return json_reply(await (await _executions(request)).page(query.status, query.before, query.limit))
+    return json_reply(await (await _executions(request)).page(**query.model_dump()))
 
 
 @routes.get("/v1/executions/{id}")
-async def get(request: web.Request) -> web.Response:
+async def get(request: web.Request) -> web.StreamResponse:
     query = WaitQuery.read(dict(request.query))
-    return json_reply(await (await _executions(request)).get(request.match_info["id"], query.wait))
+    return await _reply(request, await (await _executions(request)).get(request.match_info["id"], query.wait))
 
 
 @routes.post("/v1/executions/{id}/cancel")
-async def cancel(request: web.Request) -> web.Response:
-    return json_reply(await (await _executions(request)).cancel(request.match_info["id"]))
+async def cancel(request: web.Request) -> web.StreamResponse:
+    return await _reply(request, await (await _executions(request)).cancel(request.match_info["id"]))
+
+
+async def _reply(request: web.Request, document: Document) -> web.StreamResponse:
+    if document.whole:
+        return web.Response(body=document.whole, content_type="application/json")
+    reply = web.StreamResponse(headers={hdrs.CONTENT_TYPE: "application/json"})
+    if request.method == hdrs.METH_HEAD:
+        return reply
+    await reply.prepare(request)
+    try:
+        async for chunk in document.chunks():
+            await reply.write(chunk)
+    except ConnectorError as error:  # the status has been sent, so only a broken connection can say that it failed
+        raise ConnectionAbortedError from error
+    return reply
 
 
 @routes.delete("/v1/executions/{id}")
@@ -96,7 +120,7 @@ async def delete(request: web.Request) -> web.Response:
 
 def _pushed(request: web.Request) -> tuple[Executions, tuple[str, int]]:
     """The route is open to all, so it does not start the engine. One that has not started has issued no secret."""
-    executions = request.app[_HOST].running
+    executions = request.app[_EXECUTIONS].running
     if executions and (target := executions.push_target(request.match_info["secret"])):
         return executions, target
     raise ConnectorError("not_found", "This is not a push URL of this connector", "Use the URL as it was given.")
@@ -106,7 +130,7 @@ def _pushed(request: web.Request) -> tuple[Executions, tuple[str, int]]:
 async def push(request: web.Request) -> web.Response:
     """A push is only a hint to fetch the task, so its body is never read."""
     executions, target = _pushed(request)
-    await executions.push(*target)
+    await executions.worker.push(*target)
     return json_reply({})
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from aiohttp import web
 from opentelemetry import trace
+from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from connector.errors import ConnectorError
@@ -96,13 +97,18 @@ class Telemetry:
             record.has_calls = True
             record.last_logged = outcome if error else record.last_logged
         if self._exporting:
-            parent = trace.set_span_in_context(record.span) if record and record.span else None
+            parent = trace.set_span_in_context(record.span) if record and record.span else _submitter()
             attributes = {"a2a_connector.node": node, "a2a_connector.operation": operation}
             began = time.time_ns() - int(seconds * 1e9)
             span = self._tracer.start_span(
                 f"{node} {operation}", parent, trace.SpanKind.CLIENT, attributes, start_time=began
             )
             _end_span(span, outcome)
+
+
+def _submitter() -> Context:
+    """The trace of the request that submitted the execution which is running here."""
+    return _W3C.extract(TRACE_HEADERS.get() or {})
 
 
 def _end_span(span: trace.Span, outcome: str) -> None:

@@ -1,0 +1,113 @@
+"""Executions with huge results, a database that cannot be written, and a receiver that hangs."""
+
+import asyncio
+import os
+from pathlib import Path
+
+import psutil
+import psycopg
+import pytest
+from standardwebhooks import Webhook
+
+from tests.core.test_executor import echo, text_of
+from tests.executions.support import (
+    EXECUTIONS,
+    ended,
+    eventually,
+    message,
+    messages,
+    running_receiver,
+    serving,
+    submit,
+    texts_of,
+    with_tasks,
+)
+from tests.support.fake_agent import FakeAgent
+from tests.support.payloads import says, task
+from tests.support.service import running_service
+
+MEGABYTES = int(os.environ.get("MEGABYTES", "100"))
+
+
+async def test_a_result_of_many_pages_is_the_same_by_get_and_by_signed_callback(monkeypatch, receiver):
+    monkeypatch.setattr("connector.executions.document._PAGE_BYTES", 1500)
+    texts = [letter * 300 for letter in "abc"] + ["fail", "d" * 3000, "e"]
+    async with FakeAgent().on("send", echo).running() as agent, running_service() as service:
+        callback = {"url": receiver.url, "secret": "signing"}
+        execution_id = await submit(service, messages(agent, texts), continueOnFail=True, callback=callback)
+        execution, sent = await ended(service, execution_id), await receiver.first(execution_id)
+    assert texts_of(execution) == [None if text == "fail" else text for text in texts]
+    assert Webhook(b"signing").verify(sent.body, sent.headers)["items"] == execution["items"]
+
+
+@pytest.mark.slow
+async def test_huge_results_take_little_memory_and_disk(tmp_path, receiver):
+    """MEGABYTES=400 gives the full trial."""
+    agent = FakeAgent().on("send", lambda params: says(text_of(params).ljust(2**20, "x")))
+    async with agent.running(), serving({"A2A_CONNECTOR_DATA_DIR": str(tmp_path)}) as service:
+        status = Path(f"/proc/{service.served.process.pid}/status")
+
+        def peak():
+            return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+        await ended(service, await submit(service, message(agent, "warm up")))
+        before, names = peak(), [str(number) for number in range(MEGABYTES)]
+        execution_id = await submit(service, messages(agent, names), callback=receiver.url)
+        assert [text.rstrip("x") for text in texts_of(await ended(service, execution_id))] == names
+        assert len((await receiver.first(execution_id)).body) > MEGABYTES * 2**20
+        disk = sum(path.stat().st_size for path in tmp_path.rglob("*")) / 2**20
+        print(f"{MEGABYTES} MB of answers: memory {before:.0f} MB -> {peak():.0f} MB, disk {disk:.0f} MB")
+        assert peak() - before < 150
+        assert disk < 2 * MEGABYTES
+
+
+def set_writable(service, database_url, writable):
+    """A limit of zero on the size of the process's files stands for a full disk."""
+    if database_url is None:
+        size = psutil.RLIM_INFINITY if writable else 0
+        psutil.Process(service.served.process.pid).rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+        return
+    with psycopg.connect(database_url, autocommit=True, options="-c default_transaction_read_only=off") as connection:
+        setting = "off" if writable else "on"
+        connection.execute(f'ALTER DATABASE "{connection.info.dbname}" SET default_transaction_read_only = {setting}')
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        if not writable:
+            connection.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+
+
+@pytest.mark.slow
+async def test_while_writes_fail_new_executions_are_refused_and_running_ones_end_later(env, database_url, receiver):
+    agent = FakeAgent().on("send", task("working"), says("second")).on("get", task("working"))
+    async with agent.running(), serving(env) as service:
+        body = messages(agent, ["1", "2"], pollInterval=50)
+        execution_id = await submit(service, body, concurrency=1, callback=receiver.url)
+        await with_tasks(service, execution_id)
+        set_writable(service, database_url, False)
+        agent.on("get", task("completed", a="first"))
+        for _ in range(6):
+            status, reply = await service.post(EXECUTIONS, message(agent, "refused"))
+            assert (status, reply["error"]["retryable"]) == (503, True)
+            await asyncio.sleep(0.5)
+        assert len(agent.messages) == 1
+        set_writable(service, database_url, True)
+        assert texts_of((await receiver.first(execution_id)).json) == ["first", "second"]
+        assert (await ended(service, await submit(service, message(agent, "3"))))["status"] == "succeeded"
+    assert [text_of(one) for one in agent.messages] == ["1", "2", "3"]
+
+
+async def test_a_receiver_that_hangs_holds_up_only_its_own_callbacks(monkeypatch):
+    monkeypatch.setattr("connector.executions.worker.worker._CALLBACKS_AT_ONCE", 2)
+    monkeypatch.setattr("connector.executions.callbacks._ATTEMPT_SECONDS", 600)
+    monkeypatch.setattr("connector.executions.worker.worker._DRAIN_SECONDS", 0)
+    connections = []
+    silent = await asyncio.start_server(lambda _reader, writer: connections.append(writer), "127.0.0.1", 0)
+    silent_url = f"http://127.0.0.1:{silent.sockets[0].getsockname()[1]}/"
+    async with FakeAgent().on("send", echo).running() as agent, running_receiver() as receiver:
+        async with running_service() as service:
+            for _ in range(6):
+                await ended(service, await submit(service, message(agent, "hi"), callback=silent_url))
+            await eventually(lambda: len(connections) == 2)
+            delivered = await receiver.first(await submit(service, message(agent, "other"), callback=receiver.url))
+            assert (texts_of(delivered.json), len(connections)) == (["other"], 2)
+        for one in (*connections, silent):
+            one.close()
