@@ -40,12 +40,6 @@ class PooledChannel:
         if not self.users:
             self.opening.cancel()
 
-    async def close(self) -> None:
-        self.opening.cancel()
-        await asyncio.wait([self.opening])
-        if channel := self.channel:
-            await channel.close()
-
 
 class Pool:
     """Shares a channel between calls with the same target and TLS settings."""
@@ -85,6 +79,22 @@ class Pool:
 
     async def close(self) -> None:
         by_key, self._channels = self._channels, {}
-        for group in by_key.values():
-            for entry in group:
-                await entry.close()
+        entries = [entry for group in by_key.values() for entry in group]
+        for entry in entries:
+            entry.opening.cancel()
+        await asyncio.gather(*(entry.opening for entry in entries), return_exceptions=True)
+        channels = [channel for entry in entries if (channel := entry.channel)]
+        if channels:
+            await _drain_completions(channels[0])
+        for channel in channels:
+            await channel.close()
+
+
+async def _drain_completions(channel: Channel) -> None:
+    """Waits until gRPC has reported the end of the calls that were canceled.
+
+    One queue serves all event loops of a process, and a report for a loop that has closed raises in another loop.
+    A watch for a state that the channel is not in ends at once, and passes through that queue behind those reports.
+    """
+    for _ in range(2):  # one report can start a call's last operation
+        await channel.wait_for_state_change(ChannelConnectivity.SHUTDOWN)

@@ -37,9 +37,11 @@ async def test_connectors_in_several_threads_work_side_by_side(broker, caplog):
         with SyncConnector() as connector:
             return [item["json"]["text"] for item in connector.execute("agentHub", given, [{}] * len(given))]
 
-    answers = await asyncio.gather(*(asyncio.to_thread(ask, name) for name in "ab"))
-    assert answers == [[f"{name} {n}" for n in range(10)] for name in "ab"]
-    assert not caplog.records
+    for _ in range(3):  # gRPC must have nothing left to report to the event loop of a closed connector
+        answers = await asyncio.gather(*(asyncio.to_thread(ask, name) for name in "ab"))
+        assert answers == [[f"{name} {n}" for n in range(10)] for name in "ab"]
+    # The test's broker logs it when a subscriber leaves in the middle of a write.
+    assert [one for one in caplog.records if "by servicer method" not in one.getMessage()] == []
 
 
 async def test_a_workflow_serves_a_task_as_a_worker(hub, broker):
