@@ -1,4 +1,4 @@
-"""A function cache that long arguments cannot fill."""
+"""A function cache that long arguments cannot fill, and that keeps no secret."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -11,11 +11,15 @@ _MAX_CHARACTERS = 1024
 
 
 def cache_short_texts(function: F) -> F:
-    """`lru_cache` for a function whose arguments are text or None. Calls with long text are not cached."""
+    """`lru_cache` for a function whose arguments are text or None.
+
+    Long text is not cached, nor a URL with a password or a query, since the cache outlives every connector.
+    """
     cached = lru_cache(_ENTRIES)(function)
 
     @wraps(function)
     def call(*texts: str | None) -> Any:
-        return (cached if sum(map(len, filter(None, texts))) <= _MAX_CHARACTERS else function)(*texts)
+        text = "".join(filter(None, texts))
+        return (cached if len(text) <= _MAX_CHARACTERS and "@" not in text and "?" not in text else function)(*texts)
 
     return cast("F", call)

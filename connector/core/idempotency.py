@@ -48,7 +48,8 @@ class Keys:
 
     async def outcomes(self, key: str, job: Job, emit: Emit | None) -> list[Outcome | None]:
         parameters = _without_timeout(job.parameters)
-        request = [job.node, parameters, job.items, job.credential, job.expressions, job.continue_on_fail]
+        credential = "a function" if callable(job.credential) else job.credential  # it has no lasting identity
+        request = [job.node, parameters, job.items, credential, job.expressions, job.continue_on_fail]
         output, watch = emit and _Listener(emit), job.watch and _Listener(job.watch)
 
         async def run() -> list[Outcome | None]:

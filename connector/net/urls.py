@@ -18,7 +18,7 @@ _AGENTCORE_ARN = re.compile(r"/runtimes/arn:aws[a-z-]*:bedrock-agentcore:([a-z0-
 
 def parse_url(text: str, path: str) -> URL:
     """An absolute HTTP URL; `path` names the parameter for the error."""
-    url = http_url(text) if "@" in text or "?" in text else _cached_url(text)  # those can hold a secret
+    url = _cached_url(text)
     if url is None:
         raise invalid(path, "is not an http:// or https:// URL", "Give a whole URL, such as https://agent.example.com.")
     return url

@@ -271,3 +271,9 @@ async def test_a_stored_credential_stays_under_the_path_in_its_origins(start):
         agent.on("send", Http(307, headers={"Location": "/other"}))
         assert (await call.error(agent, credential="mine")).code == "forbidden_target"
     assert {one.path for one in agent.seen if not one.path.startswith("/team/")} == {CARD}
+
+
+async def test_a_keyed_call_may_have_a_function_as_its_credential(agent, call):
+    for _ in range(2):
+        await call.connector.send(agent.on("send", DONE).url, "hi", credential=lambda: SECRET, idempotency_key="k")
+    assert len(agent.messages) == 1

@@ -105,6 +105,7 @@ async def test_another_process_finds_a_conversations_session_by_its_context(host
     session = host.sessions[-1]
     async with Connector() as other:
         ids = {"taskId": asked["taskId"], "sessionId": asked["contextId"]}
+        assert (await Caller(other)(host.url, "task.get", credential=AWS, **ids))["state"] == "input-required"
         assert (await Caller(other)(host.url, message="Oslo", credential=AWS, **ids))["text"] == "Sunny in Oslo"
         assert host.sessions[-1] == session
         await Caller(other)(host.url, credential=AWS)

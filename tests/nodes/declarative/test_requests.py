@@ -240,3 +240,11 @@ async def test_a_name_that_ends_in_brackets_is_a_list_even_of_one(api, node):
     call = node(prop("id", send={"property": "ids[]"}), prop("tag", send={"type": "body", "property": "a.tags[]"}))
     await call(id="7", tag="new")
     assert (unquote(api.targets[0]), api.seen[0].body) == ("/run?ids[]=7", {"a": {"tags": ["new"]}})
+
+
+async def test_a_nodes_own_credential_type_and_field_win_over_built_in_ones(api, node):
+    field = {"name": "headers", "displayName": "Headers", "type": "string", "default": ""}
+    authenticate = {"type": "generic", "properties": {"headers": {"X-Key": "={{$credentials.headers}}"}}}
+    own = {"name": "aws", "displayName": "Mine", "properties": [field], "authenticate": authenticate}
+    await node(credentials=[{"name": "aws"}], credentialTypes=[own])({"type": "aws", "headers": "my-key"})
+    assert (api.seen[0].headers["X-Key"], api.seen[0].headers.get("Authorization")) == ("my-key", None)
