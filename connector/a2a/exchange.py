@@ -78,6 +78,7 @@ def _join_onto(event: Event, following: Iterable[Json]) -> int:
         return 0
     texts = appended_texts(following, event.artifact_id)
     event.content.text += "".join(texts)
+    event.content.in_pieces |= any(texts)
     return len(texts)
 
 

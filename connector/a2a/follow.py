@@ -18,6 +18,7 @@ from connector.net.faults import Fault
 
 _CONFIRM_SECONDS = 5
 _POLL_SECONDS = 60
+_LONG_HISTORY = 1000
 
 
 class Follower:
@@ -140,17 +141,19 @@ class Follower:
     def take(self, task: Task, response: Json) -> None:
         """Applies a fetched task. It is no event if it has not changed since the last fetch."""
         self._agent.endpoint_fixed = True
-        self.recovery.fetched(task)
         snapshot = task.status.state, task.status.content, task.artifacts, len(task.history)
+        self.recovery.fetched(task, changed=self._last_fetched not in (None, snapshot))
         if snapshot != self._last_fetched or task.status.state != self.assembly.state:
             self._last_fetched = snapshot
             self._apply([(task, response)])
 
     async def _fetch(self, timeout: float) -> tuple[Task, Json]:
+        assembly, history_length = self.assembly, self._history_length
+        if history_length is None and assembly.turn_ended and not assembly.has_answer:
+            history_length = _LONG_HISTORY
         try:
             async with asyncio.timeout(timeout):
-                assembly = self.assembly
-                return await self._agent.fetch(assembly.task_id or "", self._history_length, assembly.context_id)
+                return await self._agent.fetch(assembly.task_id or "", history_length, assembly.context_id)
         except TimeoutError:
             cause = f"The agent did not answer a request for the task in {timeout:g} s"
             raise Fault("unreachable", cause, "Check the agent's log.", transient=True) from None
@@ -174,5 +177,5 @@ def _memory_of(assembly: Assembly) -> int:
     while level:
         size += sum(map(sys.getsizeof, level))
         keys = [key for one in level if type(one) is dict for key in one]
-        level = keys + [one for one in gc.get_referents(*level) if type(one) is not type]
+        level = keys + [one for one in gc.get_referents(*level) if not isinstance(one, type)]
     return size

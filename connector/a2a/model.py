@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
@@ -23,6 +23,22 @@ class File:
     url: str | None = None
 
 
+class ToolCall(dict[str, Any]):
+    """The value of a data part that is marked as the agent's call to a tool."""
+
+
+class ToolResult(dict[str, Any]):
+    """The value of a data part that is marked as a tool's result."""
+
+
+class Label(NamedTuple):
+    """What an artifact's name and metadata say about it."""
+
+    name: str = ""  # without counters and ids
+    secondary: bool = False  # reasoning, a notice about a tool, or scratch output
+    streamed: bool = False  # output that is sent while it is produced
+
+
 @dataclass(slots=True)
 class Content:
     """The text, data and files of a list of parts, without the agent's reasoning."""
@@ -30,6 +46,9 @@ class Content:
     text: str = ""
     data: Sequence[Any] = ()
     files: Sequence[File] = ()
+    in_pieces: bool = field(default=False, compare=False)  # whether the text was in several parts
+    reasoning: str = ""  # the text of a message or artifact that is marked as reasoning as a whole
+    artifact: Json | None = field(default=None, compare=False)  # the artifact as it was sent, to read its label from
 
     def __bool__(self) -> bool:
         return bool(self.text or self.data or self.files)
@@ -87,6 +106,7 @@ class StatusUpdate:
     context_id: str | None
     status: Status
     metadata: Json | None = None
+    final: bool = False  # the agent says that this is the stream's last event
 
 
 @dataclass(slots=True)

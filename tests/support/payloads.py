@@ -35,8 +35,8 @@ def update(state, words=None, *, at=None):
     return {"kind": "status-update", "taskId": TASK_ID, "contextId": CONTEXT_ID, "status": _status(state, words, at)}
 
 
-def piece(part, artifact="a", *, append=True):
-    body = {"artifactId": artifact, "parts": _parts([part])}
+def piece(part, artifact="a", *, append=True, **members):
+    body = {"artifactId": artifact, "parts": _parts([part]), **members}
     return {"kind": "artifact-update", "taskId": TASK_ID, "contextId": CONTEXT_ID, "artifact": body, "append": append}
 
 

@@ -1,8 +1,13 @@
 """Builds one turn's answer from events and task snapshots, which may arrive in any order."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from connector.a2a.answer.previous_turn import PreviousTurn
 from connector.a2a.answer.sources import Artifacts, MessageSequence
+from connector.a2a.answer.tools import is_tool_data, without_finished_calls
 from connector.a2a.model import (
+    INTERRUPTED,
     NO_STATUS,
     NOTHING,
     TERMINAL,
@@ -38,6 +43,10 @@ class Assembly:
         self._artifacts = Artifacts()
         self._messages = MessageSequence()
         self._notes = MessageSequence()
+        self._reasoning: list[str] = []  # the answer only if the turn ends with no other
+        self._has_message_events = False
+        self.has_history = False
+        self.marked_final = False  # whether the last status update said that the stream ends with it
 
     @property
     def state(self) -> str | None:
@@ -58,11 +67,34 @@ class Assembly:
         return self._artifacts.filled or self._messages.filled or bool(self._final_message())
 
     def content(self) -> Content:
+        """The answer. In a waiting state it includes the data and files that came with the question."""
+        main = self._main_content()
+        if not main.text and self._text_source == "auto":
+            main = Content(self._text_from_elsewhere(main), main.data, main.files)
+        if not main.data and self.status.state not in INTERRUPTED:
+            return main
+        asked = self.status.content if self.status.state in INTERRUPTED else NOTHING
+        if main.data is asked.data and main.files is asked.files:
+            return main
+        main = without_finished_calls(main)
+        data, files = _with_new(main.data, asked.data), _with_new(main.files, asked.files)
+        return Content(main.text, data, files)
+
+    def _main_content(self) -> Content:
         if self._text_source == "lastMessage":
             return self._final_message() or self._messages.last or self._notes.last
         if self._artifacts.filled or self._text_source == "artifacts":
             return self._artifacts.content()
         return self._final_message() or self._messages_or_notes()
+
+    def _text_from_elsewhere(self, main: Content) -> str:
+        """The text beside files or tool calls. Data is a whole answer, so only streamed messages are added to it."""
+        if self._artifacts.has_data if self._artifacts.filled else not all(map(is_tool_data, main.data)):
+            return self._messages.content().text if self._has_message_events else ""
+        text = self._final_message().text or self._messages.content().text
+        if text or main.files:
+            return text
+        return self._notes.content().text or ("".join(self._reasoning) if self.turn_ended else "")
 
     def failure_reason(self) -> Content:
         """The content that most likely says why the task failed."""
@@ -89,7 +121,7 @@ class Assembly:
         if not self.context_id:
             self.context_id = event.context_id or None
         if type(event) is ArtifactUpdate:
-            if self._artifacts.filled and not self._previous and self._text_source == "auto":
+            if event.content.text and self._artifacts.has_text and not self._previous and self._text_source == "auto":
                 return self._artifacts.add(event.artifact_id, event.content, event.append)
             return self._add_chunk(event)
         assert not isinstance(event, ArtifactUpdate)
@@ -98,6 +130,7 @@ class Assembly:
         if isinstance(event, Message):
             return self._add_message(event)
         if isinstance(event, StatusUpdate):
+            self.marked_final = event.final
             return self._update_status(event.status)
         self._apply_snapshot(event)
         return None
@@ -109,8 +142,12 @@ class Assembly:
         return (self._messages if self._messages.filled else self._notes).content()
 
     def _add_chunk(self, chunk: ArtifactUpdate) -> str | None:
-        self.stale, self.bare_messages = False, 0
-        key, shown_before = chunk.artifact_id, self._artifacts.filled
+        had_ended, self.stale, self.bare_messages = self.turn_ended, False, 0
+        self._set_aside(chunk.content)
+        artifacts, key = self._artifacts, chunk.artifact_id
+        shown_before = artifacts.has_text or (artifacts.has_data and not chunk.content.text)
+        if not chunk.content and not artifacts.has_text and not had_ended:
+            return ""
         if self._previous and chunk.append and key in self._previous.contents and key not in self._artifacts:
             self._artifacts.add(key, self._previous.contents[key], False)
             shown_before = False
@@ -119,30 +156,39 @@ class Assembly:
             return ""
         return added if shown_before else None
 
+    def _set_aside(self, content: Content) -> None:
+        if content.reasoning:
+            self._reasoning.append(content.reasoning)
+
     def _add_message(self, message: Message) -> str | None:
         bare = self.status is NO_STATUS and not self._artifacts.filled
         if not message.from_agent and (not bare or message.id == self._message_id):
             return ""  # an echo of the sent message; a reply that only has the wrong role still counts
         self.stale = False
         self.bare_messages += bare
-        shown_before = self._messages.filled
+        self._set_aside(message.content)
+        shown_before = self._has_message_events and bool(self._messages.texts) and not self._final_message()
+        self._has_message_events = True
         added = self._messages.add(message.content)
-        return self._visible_change(added if shown_before else None, hidden=bool(self._final_message()))
+        return self._visible_change(added if shown_before else None)
 
     def _update_status(self, status: Status) -> str | None:
-        had_final_message = self._final_message()
+        had_ended = self.turn_ended
         if not self._take_status(status, from_snapshot=False):
             return ""
+        self._set_aside(status.content)
         added = None if status.state in TURN_ENDED else self._notes.add(self.status.content)
-        if had_final_message or status.state in TURN_ENDED:
-            return self._visible_change(None, hidden=False)
-        return self._visible_change(added, hidden=self._messages.filled)
+        if had_ended or status.state in TURN_ENDED:
+            return self._visible_change(None)
+        if self._messages.texts or self._artifacts.has_data:
+            return self._visible_change("")
+        return self._visible_change(None if self._messages.filled or self._artifacts.filled else added)
 
-    def _visible_change(self, added: str | None, *, hidden: bool) -> str | None:
+    def _visible_change(self, added: str | None) -> str | None:
         """What `apply` returns for a change to the messages or statuses."""
         if self._text_source == "lastMessage":
             return None
-        return "" if hidden or self._artifacts.filled or self._text_source == "artifacts" else added
+        return "" if self._artifacts.has_text or self._text_source == "artifacts" else added
 
     def _take_status(self, status: Status, *, from_snapshot: bool) -> bool:
         self.bare_messages = 0
@@ -172,6 +218,10 @@ class Assembly:
         self._artifacts.apply_snapshot(self._artifacts_of_this_turn(task.artifacts), turn_ended=turn_ended)
         opening = before is NO_STATUS and not turn_ended
         replies = self._messages_of_this_turn(task.history, opening=opening) if task.history and not self.stale else []
+        self.has_history = any(message.from_agent for message in task.history)
+        contents = [*task.artifacts.values(), *(message.content for message in replies), self.status.content]
+        self._reasoning = [one.reasoning for one in contents if one.reasoning] or self._reasoning
+        replies = [message for message in replies if message.content]
         note = self.status.message if taken and not turn_ended and self.status.content else None
         if replies:
             are_notes = not turn_ended and not self._messages.filled and bool(note or self._notes.filled)
@@ -196,7 +246,7 @@ class Assembly:
             return []  # a new task may start with the conversation so far, and without the sent message
         start = (sent or from_user or [-1])[-1] + 1
         since = self._previous.unseen(history, start, surely_new=bool(sent)) if self._previous else history[start:]
-        return [message for message in since if message.from_agent and message.content]
+        return [message for message in since if message.from_agent]
 
     def _replace_messages(self, messages: list[Message], *, are_notes: bool) -> None:
         """Takes a history's messages, unless the stream has brought more: a history may lag, or be cut short.
@@ -211,3 +261,8 @@ class Assembly:
             self._notes = stored
         else:
             self._messages = stored
+
+
+def _with_new(values: Sequence[Any], more: Sequence[Any]) -> list[Any]:
+    known = set(map(repr, values)) if more else set()
+    return [*values, *(value for value in more if repr(value) not in known)]

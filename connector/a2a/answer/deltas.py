@@ -34,9 +34,10 @@ class _Deltas:
         return self.catch_up() if self._allowance > 0 else ("", False)
 
     def catch_up(self) -> tuple[str, bool]:
-        shown, text = "".join(self._shown), self._assembly.content().text
+        content = self._assembly.content()
+        shown, text = "".join(self._shown), content.text
         self._shown, self.behind = [text], False
-        self._allowance -= len(text)
+        self._allowance -= len(text) + len(content.data) + len(content.files)
         return (text[len(shown) :], False) if text.startswith(shown) else (text, True)
 
 

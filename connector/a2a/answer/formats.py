@@ -4,7 +4,8 @@ import orjson
 
 from connector.a2a import model
 from connector.a2a.answer.assembly import Assembly
-from connector.a2a.answer.sources import ARTIFACT_SEPARATOR
+from connector.a2a.answer.layout import ARTIFACT_SEPARATOR
+from connector.a2a.answer.tools import plain, question_in
 from connector.a2a.model import ArtifactUpdate, Content, Event, File, Json, Message, Status, StatusUpdate, Task
 from connector.a2a.wire.reading import joined
 from connector.errors import ConnectorError, copy_error
@@ -41,7 +42,7 @@ def chunk_json(assembly: Assembly, chunk: ArtifactUpdate, delta: str, reset: boo
         "state": None,
         "taskId": assembly.task_id,
         "contextId": assembly.context_id,
-        "data": [*content.data],
+        "data": plain(content.data) if content.data else [],
         "files": [*content.files],
         "question": None,
         "statusText": None,
@@ -63,7 +64,7 @@ def content_of(event: Event) -> Content:
 
 def _format(response_format: str, assembly: Assembly, content: Content, state: str | None, status: Status) -> Json:
     if response_format == "message":
-        return {"text": content.text, "data": list(content.data), "files": list(content.files)}
+        return {"text": content.text, "data": plain(content.data), "files": list(content.files)}
     status_text = (status.content.text or None) if status.message else None
     if response_format == "status":
         ids = {"taskId": assembly.task_id, "contextId": assembly.context_id}
@@ -73,12 +74,16 @@ def _format(response_format: str, assembly: Assembly, content: Content, state: s
         "state": state,
         "taskId": assembly.task_id,
         "contextId": assembly.context_id,
-        "data": list(content.data),
+        "data": plain(content.data),
         "files": list(content.files),
-        "question": status_text if state in model.INTERRUPTED else None,
+        "question": (status_text or _question_in_data(status, content)) if state in model.INTERRUPTED else None,
         "statusText": status_text,
         "timestamp": status.timestamp,
     }
+
+
+def _question_in_data(status: Status, content: Content) -> str | None:
+    return question_in(status.content.data or [value for value in content.data if type(value) is model.ToolCall])
 
 
 def as_item(formatted: Json, events: list[Json] | None = None) -> Item:

@@ -1,6 +1,7 @@
 """Decides what to do next to get a turn's whole answer. `follow` carries out the steps."""
 
 from enum import Enum, auto
+from math import inf
 
 from connector.a2a.answer.assembly import Assembly
 from connector.a2a.model import FAILED, TURN_ENDED, Task
@@ -27,7 +28,9 @@ class Step(Enum):
 class Recovery:
     """A state machine that is told what happened to the stream and to each fetch, and gives the next `Step`."""
 
-    def __init__(self, assembly: Assembly, poll_seconds: float, idle_seconds: float, *, backs_off: bool) -> None:
+    def __init__(
+        self, assembly: Assembly, poll_seconds: float, idle_seconds: float, *, backs_off: bool, timeout: float = inf
+    ) -> None:
         self.listening = False
         self.count = 0  # how often the answer had to be fetched because a stream did not bring it
         self.last_fault: Fault | None = None
@@ -35,6 +38,7 @@ class Recovery:
         self._poll_seconds, self._idle_seconds, self._backs_off = poll_seconds, idle_seconds, backs_off
         self._streamed = self._idle = self._cut = self._damaged = self._subscribed = self._confirmed = False
         self._pause = 0.0
+        self._wait_after_final = min(idle_seconds, timeout / 2)  # seconds left; see `_final_but_running`
         self._failures = self._stateless_fetches = self._stale_fetches = self._confirmations = 0
 
     def opened(self, *, streamed: bool, subscription: bool = False) -> None:
@@ -68,9 +72,10 @@ class Recovery:
         self.count += 1
         return True
 
-    def fetched(self, task: Task) -> None:
-        """A fetch has succeeded. Call this before the task is applied."""
+    def fetched(self, task: Task, *, changed: bool = False) -> None:
+        """A fetch has succeeded. Call this before the task is applied. `changed` is since the fetch before it."""
         assembly, state = self._assembly, task.status.state
+        self._wait_after_final = inf if changed else self._wait_after_final - self._pause
         self._after_a_fetch(None)
         self._failures = 0
         self._stateless_fetches = 0 if state else self._stateless_fetches + 1
@@ -89,6 +94,9 @@ class Recovery:
             return
         if not says_no_such_task(fault) and not says_unsupported(fault):
             raise fault
+        if self._final_but_running():
+            self._wait_after_final = 0
+            return
         if self._cut or self._damaged or not self._assembly.stateless:
             raise _lost(fault)
         self._stateless_fetches = _TRIES  # the reply was complete, and no more can be had
@@ -108,9 +116,18 @@ class Recovery:
             return Step.LISTEN, min(self._linger(), self._idle_seconds)
         if assembly.turn_ended:
             return self._after_the_end()
+        if (self._wait_after_final <= 0 or not assembly.task_id) and self._final_but_running():
+            return Step.DONE, 0
         if not assembly.task_id:
             return self._without_a_task()
         return (Step.DONE, 0) if self._stateless_fetches >= _TRIES else (Step.POLL, self._pause)
+
+    def _final_but_running(self) -> bool:
+        """Whether a stream with content ended as `final` on a running state.
+
+        Some agents never set another state. Others go on in the background, so the task is watched for a while.
+        """
+        return self._assembly.marked_final and not self._damaged and bool(self._assembly.content())
 
     def _linger(self) -> float:
         if messages := self._assembly.bare_messages:
@@ -122,6 +139,10 @@ class Recovery:
         return not (assembly.status.content if assembly.state in FAILED else assembly.has_answer)
 
     def _after_the_end(self) -> tuple[Step, float]:
+        assembly = self._assembly
+        may_be_in_history = assembly.state == "completed" and not (assembly.has_answer or assembly.has_history)
+        if may_be_in_history and assembly.task_id and not self._confirmations:
+            return Step.CONFIRM, 0  # some agents give the history only on request
         if self._confirmed:
             return Step.DONE, 0
         in_doubt = (self._streamed and self._lacks_content()) or (self._cut and self._assembly.bare_messages > 0)

@@ -7,11 +7,11 @@ That keeps the deltas of a long stream linear.
 from collections.abc import Iterable
 from typing import Any
 
-from connector.a2a.model import NOTHING, Content, File
-from connector.a2a.wire.reading import joined
-
-ARTIFACT_SEPARATOR = "\n\n"
-_LONGER_THAN_A_TOKEN = 64
+from connector.a2a.answer.layout import ARTIFACT_SEPARATOR, LONGER_THAN_A_TOKEN, Layout
+from connector.a2a.answer.tools import is_tool_data
+from connector.a2a.model import NOTHING, Content, File, Label
+from connector.a2a.wire.frameworks import label_of, marks_partial
+from connector.a2a.wire.reading import joined, objects
 
 
 class _Pieces:
@@ -30,72 +30,120 @@ class _Pieces:
         self.data += content.data
         self.files += content.files
 
-    def content(self) -> Content:
+
+class _Artifact(_Pieces):
+    __slots__ = ("in_pieces", "label")
+
+    def __init__(self, content: Content) -> None:
+        super().__init__()
+        self.label = label_of(content.artifact) if content.artifact else Label()
+        self.in_pieces = content.in_pieces
+        self.put(content)
+
+    def text(self) -> str:
         if len(self.texts) > 1:
-            self.texts = ["".join(self.texts)]
-        return Content("".join(self.texts), self.data, self.files)
+            self.texts, self.in_pieces = ["".join(self.texts)], True
+        return "".join(self.texts)
 
 
 class Artifacts:
-    """A turn's artifacts, in the order in which they first arrived."""
+    """A turn's artifacts, in the order in which they first arrived.
+
+    The text of secondary ones, such as reasoning, is shown only while no other artifact has text.
+    """
 
     def __init__(self) -> None:
-        self._by_id: dict[str, _Pieces] = {}
+        self._by_id: dict[str, _Artifact] = {}
         self._newest = ""
         self._with_text: set[str] = set()
-        self.filled = False
+        self._layouts: tuple[Layout, Layout] | None = None  # by `label.secondary`; made when the text is asked for
+        self.filled = self.has_text = False
+        self.has_data = False  # other than tool calls
 
     def __contains__(self, artifact_id: object) -> bool:
         return artifact_id in self._by_id
 
     def has_start_of(self, artifact_id: str, whole: Content) -> bool:
-        return artifact_id in self._by_id and whole.text.startswith(self._by_id[artifact_id].content().text)
+        return artifact_id in self._by_id and whole.text.startswith(self._by_id[artifact_id].text())
 
     def add(self, artifact_id: str | None, content: Content, append: bool) -> str | None:
         if not artifact_id:
             artifact_id = self._newest if append and self._newest else f"#{len(self._by_id)}"
-        pieces, text = self._by_id.get(artifact_id), content.text
-        if pieces and append and pieces.texts and text and not content.data and not content.files:
-            pieces.texts.append(text)
-            return text if artifact_id == self._newest else None
+        artifact, text = self._by_id.get(artifact_id), content.text
+        if artifact and append and artifact.texts and text and not content.data and not content.files:
+            artifact.texts.append(text)
+            layouts, secondary = self._layouts, artifact.label.secondary
+            if layouts and artifact_id == self._newest and layouts[secondary].extend(text):
+                return "" if secondary and layouts[0] else text
+            self._layouts = None
+            return None
         if not content:
-            return ""  # an empty last chunk often lacks `append`, and is not meant to erase the artifact
-        self.filled = True
-        separator = ARTIFACT_SEPARATOR if text and self._with_text else ""
-        if pieces is None or not append:
-            self._by_id[artifact_id] = _Pieces()
-            self._with_text.discard(artifact_id)
-        self._by_id[artifact_id].put(content)
-        if text:
-            self._with_text.add(artifact_id)
-        if pieces is None:
+            return self._add_empty(artifact, content) if artifact and not append else ""
+        if artifact and append:
+            artifact.put(content)
+        else:
+            self._by_id[artifact_id] = _Artifact(content)
+        (self._with_text.add if self._by_id[artifact_id].texts else self._with_text.discard)(artifact_id)
+        self.filled, self.has_text = True, bool(self._with_text)
+        self.has_data = self.has_data or not all(map(is_tool_data, content.data))
+        if artifact is None:
             self._newest = artifact_id
-            return separator + text
-        return "" if append and not text else None
+            return self._lay_out(self._by_id[artifact_id])
+        if append and not text:
+            return ""
+        self._layouts = None
+        return None
+
+    def _add_empty(self, artifact: _Artifact, content: Content) -> str | None:
+        """An empty last chunk often lacks `append`. It is meant to erase only an artifact that is marked partial."""
+        parts = objects((content.artifact or {}).get("parts"))
+        if not any(part.get("data") == {} and marks_partial(part.get("metadata")) for part in parts):
+            return ""
+        artifact.label, self._layouts = artifact.label._replace(secondary=True), None
+        return None
+
+    def _lay_out(self, artifact: _Artifact) -> str | None:
+        if not artifact.texts:
+            return ""
+        if not self._layouts:
+            return None
+        secondary, was_shown = artifact.label.secondary, bool(self._layouts[0])
+        added = self._layouts[secondary].add(artifact.text(), artifact.label, in_pieces=artifact.in_pieces)
+        if secondary:
+            return "" if was_shown else added
+        return added if was_shown else None
 
     def apply_snapshot(self, stored: dict[str, Content], *, turn_ended: bool) -> None:
         """Replaces the artifacts with a snapshot's, unless that would lose text."""
         if not stored:
             return
+        kept: dict[str, _Artifact] = {}
         if self._with_text:
             stored_text = joined(list(stored.values()), ARTIFACT_SEPARATOR).text
+            texts = {key: artifact.text() for key, artifact in self._by_id.items() if artifact.texts}
+            text = ARTIFACT_SEPARATOR.join(texts.values())
             if not stored_text:
-                stored = self._with_streamed_text(stored)
-            elif not turn_ended and len(text := self.content().text) > len(stored_text) and stored_text in text:
+                kept = {key: self._by_id[key] for key in texts}
+            elif not turn_ended and len(text) > len(stored_text) and stored_text in text:
                 return  # a store that lags, or that keeps only the last chunk
-        self._by_id, self._with_text = {}, set()
-        for artifact_id, content in stored.items():
-            self.add(artifact_id, content, False)
-
-    def _with_streamed_text(self, stored: dict[str, Content]) -> dict[str, Content]:
-        merged = {key: pieces.content() for key, pieces in self._by_id.items() if pieces.texts}
+        before, self._by_id, self._with_text = self._by_id, kept, set(kept)
+        self._newest, self._layouts, self.has_data = next(reversed(kept), ""), None, False
+        for artifact in kept.values():
+            artifact.data, artifact.files = [], []
         for key, content in stored.items():
-            merged[key] = Content(merged.get(key, NOTHING).text, content.data, content.files)
-        return merged
+            self.add(key, content, key in kept)
+            if key in before and before[key].in_pieces:
+                self._by_id[key].in_pieces = True  # the store may have joined them
 
     def content(self) -> Content:
-        contents = [pieces.content() for pieces in self._by_id.values()]
-        return contents[0] if len(contents) == 1 else joined(contents, ARTIFACT_SEPARATOR)
+        artifacts = self._by_id.values()
+        if not self._layouts:
+            self._layouts = Layout(), Layout()
+            for artifact in artifacts:
+                self._lay_out(artifact)
+        data = [value for artifact in artifacts for value in artifact.data]
+        files = [file for artifact in artifacts for file in artifact.files]
+        return Content((self._layouts[0] or self._layouts[1]).text(), data, files)
 
 
 class MessageSequence(_Pieces):
@@ -126,7 +174,7 @@ class MessageSequence(_Pieces):
             return ""
         if not before or not text.startswith(before):
             self._run_start, self._run_length = len(texts) - 1, len(text)
-        elif len(before) >= _LONGER_THAN_A_TOKEN and len(text) > self._run_length:
+        elif len(before) >= LONGER_THAN_A_TOKEN and len(text) > self._run_length:
             only_grew = were_copies or len(texts) == self._run_start + 2
             del texts[self._run_start : -1]  # surely copies, whatever follows
             return text[len(before) :] if only_grew else None

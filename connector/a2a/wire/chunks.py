@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from connector.a2a.model import Json
+from connector.a2a.wire.frameworks import marks_reasoning
 
 _PLAIN_TEXT = frozenset({"text", "kind", "mediaType"})
 
@@ -19,6 +20,9 @@ def appended_texts(responses: Iterable[Json], artifact_id: str) -> list[str]:
             text = part["text"]
             plain = type(text) is str and _PLAIN_TEXT.issuperset(part)
             if not (plain and update["append"] is True and artifact["artifactId"] == artifact_id):
+                break
+            has_marks = "metadata" in artifact or "metadata" in update
+            if has_marks and (marks_reasoning(artifact.get("metadata")) or marks_reasoning(update.get("metadata"))):
                 break
             texts.append(text)
     except (LookupError, TypeError, ValueError):  # another shape, which `read_event` handles

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from connector.a2a.model import (
     RUNNING,
@@ -76,7 +77,7 @@ def read_message(message: Json) -> Message:
     return Message(
         _text(message.get("messageId") or message.get("message_id")),
         not is_user_role(message.get("role")),
-        _content(message.get("parts") or message.get("content")),
+        _unless_reasoning(_content(message.get("parts") or message.get("content")), message),
         _text(message.get("taskId") or message.get("task_id")),
         _context_id(message),
         _metadata(message),
@@ -89,7 +90,10 @@ def is_user_role(role: object) -> bool:
 
 def _status_update(update: Json) -> StatusUpdate:
     task_id = _text(update.get("taskId") or update.get("id") or update.get("task_id"))
-    return StatusUpdate(task_id, _context_id(update), _status(update.get("status")), _metadata(update))
+    status = _status(update.get("status"))
+    if status.message and status.state in RUNNING:
+        status.message.content = _unless_reasoning(status.message.content, update)
+    return StatusUpdate(task_id, _context_id(update), status, _metadata(update), update.get("final") is True)
 
 
 def _artifact_update(update: Json) -> ArtifactUpdate | None:
@@ -98,11 +102,15 @@ def _artifact_update(update: Json) -> ArtifactUpdate | None:
     if type(artifact) is not dict:
         return None
     task_id, context_id, artifact_id = update.get("taskId"), update.get("contextId"), artifact.get("artifactId")
+    content = _content(artifact.get("parts"))
+    if "metadata" in artifact or "metadata" in update:
+        content = _unless_reasoning(content, artifact, update)
+    content.artifact = artifact
     return ArtifactUpdate(
         task_id if type(task_id) is str else _text(task_id or update.get("id") or update.get("task_id")),
         context_id if type(context_id) is str else _context_id(update),
         artifact_id if type(artifact_id) is str else _artifact_id(artifact),
-        _content(artifact.get("parts")),
+        content,
         bool(update.get("append") or artifact.get("append")),
     )
 
@@ -142,7 +150,8 @@ def _artifacts(artifacts: list[Json]) -> dict[str, Content]:
     pieces: dict[str, list[Content]] = {}
     latest: dict[str | None, str] = {}
     for position, artifact in enumerate(artifacts):
-        given, content = _artifact_id(artifact), _content(artifact.get("parts"))
+        given, content = _artifact_id(artifact), _unless_reasoning(_content(artifact.get("parts")), artifact)
+        content.artifact = artifact
         if given in latest and (artifact.get("append") or artifact.get("artifactId")):
             pieces[latest[given]].append(content)
         else:
@@ -156,6 +165,9 @@ def joined(contents: list[Content], separator: str) -> Content:
         separator.join([one.text for one in contents if one.text]),
         [value for one in contents for value in one.data],
         [file for one in contents for file in one.files],
+        len(contents) > 1,
+        separator.join([one.reasoning for one in contents if one.reasoning]),
+        contents[0].artifact if contents else None,
     )
 
 
@@ -181,20 +193,42 @@ def _content(parts: Any) -> Content:
         if part.kind == "text":
             texts.append(part.value)
         elif part.kind == "data":
-            data.append(part.value)
+            if part.value != {} or not frameworks.marks_partial(part.metadata):
+                data.append(frameworks.as_tool_data(part.value, part.metadata))
         else:
             files.append(_file(part))
-    return Content("".join(texts), data, files)
+    return Content("".join(texts), data, files, len(texts) > 1)
 
 
 def _is_thought(part: Any) -> bool:
-    marks = part | (_metadata(part) or {}) if type(part) is dict else {}
-    return any(marks.get(mark) in (True, "true") for mark in frameworks.THOUGHT_MARKS)
+    if type(part) is not dict:
+        return False
+    return part.get("thought") in (True, "true") or frameworks.marks_reasoning(part.get("metadata"))
+
+
+def _unless_reasoning(content: Content, *owners: Json) -> Content:
+    """Sets the text and data aside if the message, artifact or event that holds them is marked as reasoning."""
+    for owner in owners:
+        if "metadata" in owner and frameworks.marks_reasoning(owner["metadata"]):
+            return Content(files=content.files, reasoning=content.text or content.reasoning)
+    return content
+
+
+def _file_in_uri(part: Part) -> File:
+    """Decodes a `data:` URI. One that is broken stays a URL."""
+    header, comma, payload = part.value[len("data:") :].partition(",")
+    with suppress(ValueError):
+        data = unquote_to_bytes(payload)
+        data = decode_base64(data.decode()) if header.lower().endswith(";base64") else data
+        if comma:
+            return File(part.name, part.mime_type or header.partition(";")[0] or "text/plain", data)
+    return File(part.name, part.mime_type, url=part.value)
 
 
 def _file(part: Part) -> File:
     if part.kind == "url":
-        return File(part.name, part.mime_type, url=part.value)
+        is_inline = part.value[:5].lower() == "data:"
+        return _file_in_uri(part) if is_inline else File(part.name, part.mime_type, url=part.value)
     encoded = part.value.split(";base64,", 1)[-1] if part.value.startswith("data:") else part.value
     try:
         return File(part.name, part.mime_type, decode_base64(encoded))

@@ -31,7 +31,11 @@ class FollowingCall(AgentCall):
             self.agent,
             assembly,
             Recovery(
-                assembly, options["pollInterval"] / 1000, options["idleTimeout"] / 1000, backs_off=bool(background)
+                assembly,
+                options["pollInterval"] / 1000,
+                options["idleTimeout"] / 1000,
+                backs_off=bool(background),
+                timeout=options["timeout"] / 1000,
             ),
             EventBuffer(assembly, options["responseFormat"], limits if keeps_events else None) if shown else None,
             options["historyLength"],

@@ -108,7 +108,24 @@ def test_the_answer_is_whole_and_its_deltas_print_it(moves, closing, ending, dat
 
 
 STATES = st.sampled_from(["submitted", "working", "input-required", "completed", "failed", "nonsense"])
+MARKS = st.sampled_from([{}, {}, {"type": "reasoning"}, {"adk_partial": True}])
+OTHER_PARTS = st.sampled_from(
+    [
+        {"data": {}, "metadata": {"adk_partial": True}},
+        {"data": {"id": "1"}, "metadata": {"adk_type": "function_call"}},
+        {"data": {"id": "1"}, "metadata": {"adk_type": "function_response"}},
+        {"data": {"n": 1}},
+        {"url": "https://files.test/a.png"},
+    ]
+)
+PARTS = st.sampled_from(["a", "b", "ab", " a", "a a", "a ab"]) | OTHER_PARTS
+NAMES = st.sampled_from(["out", "out", "out", "stream", "reasoning"])
+LABELLED_CHUNK = st.builds(piece, PARTS, st.sampled_from("uvwxy"), append=st.booleans(), name=NAMES, metadata=MARKS)
 ANY_EVENT = st.one_of(
+    LABELLED_CHUNK,
+    st.builds(says, PARTS, metadata=MARKS),
+    st.builds(update, STATES, PARTS),
+    st.builds(task, STATES, x=PARTS),
     st.builds(piece, WORDS | st.just({"data": {"n": 1}}), st.sampled_from("xy"), append=st.booleans()),
     st.builds(update, STATES, st.none() | WORDS),
     st.builds(says, WORDS),
@@ -118,7 +135,10 @@ ANY_EVENT = st.one_of(
 
 
 @settings(max_examples=500)
-@given(st.lists(ANY_EVENT, min_size=1, max_size=10), st.sampled_from(["auto", "artifacts", "lastMessage"]))
+@given(
+    st.lists(ANY_EVENT, min_size=1, max_size=10) | st.lists(LABELLED_CHUNK, min_size=1, max_size=10),
+    st.sampled_from(["auto", "auto", "artifacts", "lastMessage"]),
+)
 def test_in_any_order_deltas_keep_up_and_a_final_state_stands(events, text_source):
     client, ended_as = Client(text_source), None
     for payload in events:
@@ -128,10 +148,15 @@ def test_in_any_order_deltas_keep_up_and_a_final_state_stands(events, text_sourc
         assert ended_as in (None, client.assembly.state)
         if client.assembly.status.state in ("completed", "failed"):
             ended_as = client.assembly.state
+    unwatched = Assembly(text_source)  # which lays its text out once, at the end
+    for payload in events:
+        unwatched.apply(read_event(payload))
+    assert unwatched.content() == client.assembly.content()
 
 
 ODD_PARTS = st.sampled_from(["", {"data": {"n": 1}}, {"text": "hm", "metadata": {"thought": True}}, {"text": 7}])
-ANY_CHUNK = st.builds(piece, WORDS | ODD_PARTS, st.sampled_from("xxxy"), append=st.sampled_from([True, True, False]))
+APPENDS = st.sampled_from([True, True, False])
+ANY_CHUNK = st.builds(piece, WORDS | ODD_PARTS, st.sampled_from("xxxy"), append=APPENDS, metadata=MARKS)
 IN_ANY_SPELLING = ANY_CHUNK | ANY_CHUNK.map(lambda chunk: {"artifactUpdate": chunk})
 
 
