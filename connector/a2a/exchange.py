@@ -8,7 +8,7 @@ from typing import Any
 from connector.a2a.bindings import Bindings
 from connector.a2a.bindings.base import Responses
 from connector.a2a.endpoint import Endpoint
-from connector.a2a.model import ArtifactUpdate, Event, Json
+from connector.a2a.model import FAILED, ArtifactUpdate, Event, Json, StatusUpdate, Task
 from connector.a2a.wire.chunks import appended_texts
 from connector.a2a.wire.errors import AgentError, agent_error, invalid_reply
 from connector.a2a.wire.reading import read_event, without_data_wrappers
@@ -58,6 +58,9 @@ class Events:
                 if self.joins_chunks and position < len(responses):
                     position += _join_onto(event, (responses[later] for later in range(position, len(responses))))
                 received.append((event, responses[position - 1]))
+                if "error" in response and response["error"] and _has_failed(event):
+                    self._error = agent_error(response)  # the reason for the failure
+                    break
             elif response.get("error"):
                 self._error = agent_error(response)
                 break
@@ -70,6 +73,10 @@ class Events:
         if self._skipped and ("jsonrpc" in self._skipped or self._endpoint.binding != "jsonrpc"):
             return invalid_reply("neither a task nor a message", self._skipped.get("result"))
         return connection_lost(display_url(self._endpoint.url), "the reply ended with no task or message in it")
+
+
+def _has_failed(event: Event) -> bool:
+    return isinstance(event, Task | StatusUpdate) and event.status.state in FAILED
 
 
 def _join_onto(event: Event, following: Iterable[Json]) -> int:

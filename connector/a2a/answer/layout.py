@@ -42,7 +42,13 @@ class _Group:
             self.kind, added = _Kind.DOCUMENTS, ARTIFACT_SEPARATOR + text
         return added if self.kind is kind_before else None
 
-    def is_copied_by(self, text: str) -> bool:
+    def copy_in(self, text: str) -> str | None:
+        """The copy of this group that the text is. Some agents send the pieces and the whole as one doubled text."""
+        if len(text) == 2 * self.length > 2 * _LONGER_THAN_A_WORD and text[: self.length] == text[self.length :]:
+            text = text[: self.length]
+        return text if self._is_copied_by(text) else None
+
+    def _is_copied_by(self, text: str) -> bool:
         """Two equal artifacts that each came whole are both kept: they may answer two questions."""
         if self.kind is _Kind.GROWING_COPIES:
             return text == self.texts[-1]
@@ -76,8 +82,8 @@ class Layout:
         last = self._groups[-1] if self._groups else None
         after_copy, self._ends_with_copy = self._ends_with_copy, False
         if last and not in_pieces:
-            if last.is_copied_by(text):
-                self._groups[-1], self._ends_with_copy = _Group(text, label, in_pieces=False), True
+            if copy := last.copy_in(text):
+                self._groups[-1], self._ends_with_copy = _Group(copy, label, in_pieces=False), True
                 return None
             if not last.in_pieces and not after_copy and last.label.name == label.name:
                 return last.add(text)

@@ -56,6 +56,7 @@ class Artifacts:
         self._by_id: dict[str, _Artifact] = {}
         self._newest = ""
         self._with_text: set[str] = set()
+        self._without_id: list[str] = []  # a snapshot's text artifacts that no event has repeated, the first one last
         self._layouts: tuple[Layout, Layout] | None = None  # by `label.secondary`; made when the text is asked for
         self.filled = self.has_text = False
         self.has_data = False  # other than tool calls
@@ -68,7 +69,10 @@ class Artifacts:
 
     def add(self, artifact_id: str | None, content: Content, append: bool) -> str | None:
         if not artifact_id:
-            artifact_id = self._newest if append and self._newest else f"#{len(self._by_id)}"
+            if self._without_id and self._by_id[self._without_id[-1]].text() == content.text and not append:
+                artifact_id = self._without_id.pop()  # the .NET SDK repeats what its first snapshot already had
+            else:
+                artifact_id = self._newest if append and self._newest else f"#{len(self._by_id)}"
         artifact, text = self._by_id.get(artifact_id), content.text
         if artifact and append and artifact.texts and text and not content.data and not content.files:
             artifact.texts.append(text)
@@ -130,6 +134,7 @@ class Artifacts:
         self._newest, self._layouts, self.has_data = next(reversed(kept), ""), None, False
         for artifact in kept.values():
             artifact.data, artifact.files = [], []
+        self._without_id = [key for key in reversed(stored) if key.startswith("#") and stored[key].text]
         for key, content in stored.items():
             self.add(key, content, key in kept)
             if key in before and before[key].in_pieces:

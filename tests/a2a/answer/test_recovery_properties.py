@@ -30,6 +30,7 @@ def simulate(moves, closing):
     for kind, words, *where in moves:
         if kind == "chunk":
             artifact, append = where
+            words = artifact + words  # so that no artifact is a copy of another
             artifacts[artifact] = (artifacts.get(artifact, "") if append else "") + words
             events.append(piece(words, artifact, append=append))
         elif kind == "snapshot":

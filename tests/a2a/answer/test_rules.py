@@ -1,5 +1,7 @@
 """What counts as the answer, and as the question, when an agent sends more than that."""
 
+import json
+
 import pytest
 
 from connector.a2a.answer.assembly import Assembly
@@ -40,6 +42,7 @@ def stored(events):
         pytest.param(each([*TOKENS, RAIN], "part {}"), RAIN, id="numbered tokens and a copy"),
         pytest.param(each(["Rain", "Rain is", RAIN], "reply"), RAIN, id="growing copies"),
         pytest.param([*map(piece, TOKENS), piece(RAIN + "\n", "b")], RAIN + "\n", id="chunks and a copy"),
+        pytest.param([*map(piece, TOKENS), piece(RAIN * 2, "b")], RAIN, id="chunks and a doubled copy"),
         pytest.param([piece("Clouds?", "Thinking-2"), piece(RAIN)], RAIN, id="reasoning by its id"),
         pytest.param([piece(RAIN), piece("Clouds?", "b", metadata=THINKING)], RAIN, id="marked reasoning"),
         pytest.param([*each(["Asking radar"], "toolCallStart"), piece(RAIN)], RAIN, id="a tool notice"),
@@ -74,6 +77,7 @@ async def test_artifacts_give_the_same_answer_streamed_and_stored(agent, call, e
         [piece("Rain"), piece(" Clouds?", metadata=THINKING), piece(RAIN[4:])],
         [update("working", "Clouds?") | {"metadata": THINKING}, update("working", RAIN)],
         [update("working", {"text": "Clouds?", "metadata": {"acme.isThinking": True}}), update("working", RAIN)],
+        [task("working", **{"": RAIN}), piece(RAIN, "", append=False)],
         [*map(says, TOKENS), task("completed", a=MAP)],
         [piece({"data": {"mm": 4}}), *map(says, TOKENS)],
         [piece(tool("call")), piece(tool("response")), update("completed", RAIN)],
@@ -82,6 +86,12 @@ async def test_artifacts_give_the_same_answer_streamed_and_stored(agent, call, e
 async def test_the_text_is_found_beside_other_content(agent, call, events):
     agent.on("stream", Stream(task("working"), *events, update("completed")))
     assert (await call(agent))["text"] == printed(await call.events(agent)) == RAIN
+
+
+async def test_an_error_beside_a_failed_task_is_its_reason(agent, call):
+    both = {"jsonrpc": "2.0", "id": "1", "result": task("failed"), "error": {"code": -32603, "message": "No radar"}}
+    error = await call.error(agent.on("stream", Stream(piece("Rain"), f"data: {json.dumps(both)}\n\n".encode())))
+    assert (error.code, "No radar" in error.message) == ("task_failed", True)
 
 
 async def test_a_tool_result_is_kept_if_it_is_all_that_there_is(agent, call):
