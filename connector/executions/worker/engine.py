@@ -31,6 +31,7 @@ _CALLBACKS_TAKEN = 20_000  # far more than are sent at once, so that those for a
 _SHARED_POLL_SECONDS = 0.2
 
 _workflows = sa.table("workflow_status", *map(sa.column, ("status", "executor_id")), schema=SCHEMA)
+"""DBOS's own table: its API would list every pending workflow. The take-over test fails if DBOS changes it."""
 
 
 class Work(Protocol):

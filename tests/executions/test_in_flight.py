@@ -1,4 +1,4 @@
-"""The time between a message's leaving and its record: what a shutdown or a cancellation in it must not lose."""
+"""A shutdown or a cancellation loses nothing of a message that is sent but not yet recorded."""
 
 import asyncio
 

@@ -35,7 +35,7 @@ class SlowToAsk:
         return web.json_response({"jsonrpc": "2.0", "id": call["id"], "result": task})
 
 
-async def test_a_crowd_opens_no_streams_and_takes_turns_to_poll(monkeypatch):
+async def test_many_executions_open_no_streams_and_poll_a_few_at_a_time(monkeypatch):
     monkeypatch.setattr("connector.executions.worker.worker._MOST_STREAMING", 0)
     monkeypatch.setattr("connector.a2a.discovery.cache._POLLS_AT_ONCE", 2)
     agent, app = SlowToAsk(), web.Application()
@@ -65,7 +65,7 @@ async def test_messages_leave_a_few_at_a_time_unless_their_replies_are_slow(monk
         assert [(await ended(service, execution_id))["status"] for execution_id in ids] == ["succeeded"] * 5
 
 
-async def test_waiting_for_a_turn_uses_no_time_can_be_canceled_and_holds_up_no_other_agent(monkeypatch):
+async def test_waiting_to_send_uses_no_time_can_be_canceled_and_holds_up_no_other_agent(monkeypatch):
     monkeypatch.setattr("connector.executions.worker.progress._SENDS_AT_ONCE", 1)
     monkeypatch.setattr("connector.executions.worker.progress._SLOW_SECONDS", 600)
     async with running_agent() as busy, running_agent() as other, running_service() as service:
