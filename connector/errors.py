@@ -20,6 +20,7 @@ Code = Literal[
     "remote_auth",
     "remote_error",
     "invalid_response",
+    "invalid_output",
     "outcome_unknown",
     "timeout",
     "task_failed",

@@ -1,11 +1,14 @@
 """The results of `send` and `stream`: views of an output item, with Python's names."""
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from connector.items import Item
 
 T = TypeVar("T")
+Output = TypeVar("Output", default=Any)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +69,15 @@ class _View:
         return f"{type(self).__name__}({self.json!r})"
 
 
-class Answer(_View):
+class Answer(_View, Generic[Output]):
     """The agent's whole answer in this turn. When `question` is set, send `task_id` and `context_id` back."""
 
-    __slots__ = ()
+    __slots__ = ("output",)
+
+    def __init__(self, item: Item) -> None:
+        super().__init__(item)
+        self.output: Output | None = self.json.get("output")
+        """The value that fits the output schema or type. None without one, and for a question."""
 
     @property
     def metadata(self) -> dict[str, Any] | None:

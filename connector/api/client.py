@@ -6,7 +6,9 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from connector.api.answer import Answer
+from typing_extensions import TypeForm
+
+from connector.api.answer import Answer, Output
 from connector.api.keywords import SendKeywords, StreamKeywords, agent_job
 from connector.api.stream import Stream
 from connector.core.executor import Executor
@@ -69,21 +71,24 @@ class Connector:
         agent_url: str,
         message: str | None = None,
         *,
+        output_type: TypeForm[Output] | None = None,
         idempotency_key: str | None = None,
         **keywords: Unpack[SendKeywords],
-    ) -> Answer:
+    ) -> Answer[Output]:
         """Sends one message, and waits for the agent's whole answer or its question."""
-        items = await self._executor.run(agent_job(keywords, idempotency_key, agentUrl=agent_url, message=message))
-        return Answer(items[0])
+        job = agent_job(keywords, idempotency_key, agentUrl=agent_url, message=message)
+        read_answer = _ask_for(output_type, job)
+        return read_answer((await self._executor.run(job))[0])
 
     def stream(
         self,
         agent_url: str,
         message: str | None = None,
         *,
+        output_type: TypeForm[Output] | None = None,
         idempotency_key: str | None = None,
         **keywords: Unpack[StreamKeywords],
-    ) -> Stream:
+    ) -> Stream[Output]:
         """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
         # The events reach the caller through the job's `watch`, so the output need not keep them.
         job = agent_job(
@@ -94,7 +99,7 @@ class Connector:
             message=message,
             streamProcessing="final",
         )
-        return Stream(self._executor, job)
+        return Stream(self._executor, job, _ask_for(output_type, job))
 
     async def execute(
         self,
@@ -153,3 +158,14 @@ class Connector:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
+
+
+def _ask_for(output_type: Any, job: Job) -> Callable[[Item], Answer]:
+    """Adds the type's schema to the job, and gives the function that reads its answer."""
+    if output_type is None:
+        return Answer
+    from connector.api.typed import output_type_of
+
+    typed = output_type_of(output_type)
+    typed.ask_for(job)
+    return typed.answer

@@ -33,6 +33,10 @@ class StreamKeywords(TypedDict, total=False):
     task_id: str | None
     include_files: bool | None
     files: Sequence[Attachment] | None
+    output_schema: dict[str, Any] | None
+    output_example: Any
+    describe_output: bool | None
+    repair_attempts: int | None
     accepted_output_modes: Sequence[str] | None
     api_key: str | None
     headers: Mapping[str, str] | None

@@ -2,18 +2,20 @@
 
 import asyncio
 from collections import deque
-from typing import Self
+from collections.abc import Callable
+from typing import Generic, Self
 
-from connector.api.answer import Answer, Event
+from connector.api.answer import Answer, Event, Output
 from connector.core.executor import Executor
 from connector.core.jobs import Job
 from connector.items import Item
 
 
-class Stream:
+class Stream(Generic[Output]):
     """The events of one call. Entering `async with` sends the message, and leaving it frees everything."""
 
-    def __init__(self, executor: Executor, job: Job) -> None:
+    def __init__(self, executor: Executor, job: Job, read_answer: Callable[[Item], Answer[Output]]) -> None:
+        self._read_answer = read_answer
         self._executor = executor
         self._job = job
         self._run: asyncio.Task[list[Item]] | None = None
@@ -42,12 +44,12 @@ class Stream:
         return Event(self._unread.popleft())
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> Answer[Output]:
         """The whole answer, once the events have been read."""
         run = self._started()
         if not run.done() or run.cancelled():
             raise RuntimeError("There is no answer, because the stream was not read to its end")
-        return Answer(run.result()[0])
+        return self._read_answer(run.result()[0])
 
     async def _refill(self) -> bool:
         """Waits for more events. At the end it gives False, or raises the call's error."""

@@ -8,9 +8,11 @@ import threading
 import weakref
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
-from connector.api.answer import Answer, Event
+from typing_extensions import TypeForm
+
+from connector.api.answer import Answer, Event, Output
 from connector.api.client import Connector
 from connector.api.keywords import StreamKeywords
 from connector.api.stream import Stream
@@ -106,12 +108,16 @@ class SyncConnector:
         agent_url: str,
         message: str | None = None,
         *,
+        output_type: TypeForm[Output] | None = None,
         idempotency_key: str | None = None,
         **keywords: Unpack[StreamKeywords],
-    ) -> SyncStream:
+    ) -> SyncStream[Output]:
         """Like `send`, but a context manager that gives the events as they arrive, and then their `answer`."""
         connector = self._own_worker().connector
-        return SyncStream(self, connector.stream(agent_url, message, idempotency_key=idempotency_key, **keywords))
+        return SyncStream(
+            self,
+            connector.stream(agent_url, message, output_type=output_type, idempotency_key=idempotency_key, **keywords),
+        )
 
     def close(self) -> None:
         self._worker.stop()
@@ -133,10 +139,10 @@ class SyncConnector:
         return self._worker
 
 
-class SyncStream:
+class SyncStream(Generic[Output]):
     """The events of one call. Entering `with` sends the message, and leaving it frees everything."""
 
-    def __init__(self, owner: SyncConnector, stream: Stream) -> None:
+    def __init__(self, owner: SyncConnector, stream: Stream[Output]) -> None:
         self._owner = owner  # keeps the thread alive for as long as the stream
         self._stream = stream
 
@@ -157,6 +163,6 @@ class SyncStream:
         return Event(self._stream._unread.popleft())
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> Answer[Output]:
         """The whole answer, once the events have been read."""
         return self._stream.answer

@@ -94,7 +94,8 @@ def _write_item(value: Any) -> None:
 def _send_for_text(url: str, text: str | None, flags: Flags, *, stream: bool, saving: bool) -> list[Item]:
     on_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     display = Terminal() if on_terminal else Pipe()
-    is_live = stream or (on_terminal and not flags["wait_mode"])
+    is_typed = flags["output_schema"] or flags["output_example"]  # its text is not what gets printed
+    is_live = not is_typed and (stream or (on_terminal and not flags["wait_mode"]))
     job = _job(url, text, flags, "final" if is_live else None)
     job.watch = display.watch if is_live else None
     try:
@@ -115,6 +116,10 @@ def _send_for_text(url: str, text: str | None, flags: Flags, *, stream: bool, sa
 
 
 def _show(answer: Answer, display: Display) -> None:
+    if answer.output is not None:
+        display.end_line()
+        write_json(answer.output)
+        return
     display.finish(answer.text)
     if not answer.text:
         for value in answer.data:

@@ -21,6 +21,7 @@ class FollowingCall(AgentCall):
         self.follower: Follower | None = None
         self._mode = self.options.get("streamProcessing", "final")
         self._collected: list[Json] = []
+        self.added_to_answer: Json = {}
 
     def begin(self, assembly: Assembly) -> Follower:
         options, context = self.options, self.context
@@ -61,13 +62,15 @@ class FollowingCall(AgentCall):
         if follower.buffer:
             events = follower.buffer.finish()
             if events and self._mode == "all":
-                events[-1] = self.with_metadata(dict(events[-1]), assembly.metadata, follower.recovery.count)
+                events[-1] = self.with_metadata(
+                    events[-1] | self.added_to_answer, assembly.metadata, follower.recovery.count
+                )
             await self._pass_on(events)
         if self.options["failOnTaskFailure"] and (error := task_failure(assembly)):
             raise error
         if self._mode == "all":
             return []
-        answer = answer_json(assembly, self.options["responseFormat"], follower.response)
+        answer = answer_json(assembly, self.options["responseFormat"], follower.response) | self.added_to_answer
         self.with_metadata(answer, assembly.metadata, follower.recovery.count)
         return [as_item(answer, self._collected if self._mode == "collect" else None)]
 

@@ -51,6 +51,7 @@ _STATE = {**_TEXT_OR_NULL, "enum": [*_STATES.split(), None]}
 _IDS = {"taskId": _TEXT_OR_NULL, "contextId": _TEXT_OR_NULL}
 _CONTENT = {"text": TEXT, "data": array({}), "files": array(ref("File"))}
 _ON_REQUEST = {
+    "output": {"description": "With `outputSchema` or `outputExample`: the value that fits. Null for a question."},
     "events": {**array(OBJECT), "description": "With `streamProcessing: collect`: each event, in the same format."},
     "metadata": {**OBJECT, "description": "With `includeMetadata`: how the agent was reached."},
 }
