@@ -43,11 +43,15 @@ class _TaskRead(AgentRead):
 
 
 class Get(_TaskRead):
+    """Fetches a task as it is now."""
+
     async def follow(self) -> list[Item]:
         return [self.to_item(*await self.fetch())]
 
 
 class Cancel(_TaskRead):
+    """Asks the agent to cancel a task."""
+
     async def follow(self) -> list[Item]:
         if self.agent.dialect.cancels_ended_tasks:
             await self._refuse_if_ended()
@@ -74,6 +78,8 @@ class Cancel(_TaskRead):
 
 
 class GetMany(_TaskRead):
+    """Lists an agent's tasks, page by page."""
+
     async def follow(self) -> list[Item]:
         limit = self.parameters.get("limit")
         items: dict[str | int, Item] = {}  # by id, since a task moves to another page when it changes
@@ -108,6 +114,8 @@ class GetMany(_TaskRead):
 
 
 class Wait(FollowingCall, Read):
+    """Waits until an existing task ends or asks a question."""
+
     async def follow(self) -> list[Item]:
         assembly = Assembly(self.options["textSource"])
         assembly.task_id, assembly.context_id = self.parameters["taskId"], self.parameters.get("sessionId")
@@ -129,6 +137,8 @@ class Wait(FollowingCall, Read):
 
 
 class Subscribe(Wait):
+    """Waits for an existing task, and streams its events where the agent can."""
+
     async def first_fetch(self, follower: Follower) -> None:
         """Where subscribing is not safe, or fails, the task is polled."""
         await super().first_fetch(follower)

@@ -21,6 +21,8 @@ _CALLBACK = {
 
 
 class ExecutionBody(ExecuteBody):
+    """A request to run a node in the background."""
+
     node: str = Field(default="a2a", description="The node's name.")
     callback: Annotated[
         Any, WithJsonSchema(_CALLBACK), Field(description="Where to POST the execution when it has ended.")
@@ -28,10 +30,14 @@ class ExecutionBody(ExecuteBody):
 
 
 class WaitQuery(Body):
+    """The query for reading one execution."""
+
     wait: float = Field(default=0, ge=0, le=3600, description="Seconds to wait for the execution to end.")
 
 
 class ListQuery(Body):
+    """The query for listing executions."""
+
     status: Status | None = Field(default=None, description="Only those in this status.")
     agent: str | None = Field(default=None, pattern=_NO_NUL, description="Only those for this agent.")
     caller: str | None = Field(default=None, pattern=_NO_NUL, description="Only those of this caller.")
