@@ -27,8 +27,13 @@ def without_finished_calls(content: Content) -> Content:
     results = [value for value in content.data if type(value) is ToolResult]
     if not results:
         return content
-    finished = set(map(_call_id, results))
-    rest = [value for value in content.data if not (is_tool_data(value) and _call_id(value) in finished)]
+    # A result finishes only the calls before it: without ids, a later call of the same tool looks the same.
+    last_result = {_call_id(value): index for index, value in enumerate(content.data) if type(value) is ToolResult}
+    rest = [
+        value
+        for index, value in enumerate(content.data)
+        if not is_tool_data(value) or index > last_result.get(_call_id(value), -1)
+    ]
     return Content(content.text, rest if content.text or rest or content.files else results, content.files)
 
 

@@ -12,7 +12,8 @@ from connector.a2a.model import Json, Label, Task, ToolCall, ToolResult
 
 _REASONING = frozenset({"reasoning", "thinking", "thought", "thoughts"})
 _TYPE_KEYS = frozenset({"type", "kind", "channel"})
-_NOT_THE_CONTENT = frozenset({"model", "task", "agent", "skill", "question", "request", "config"})
+_NOT_THE_CONTENT = frozenset({"model", "task", "agent", "skill", "question", "problem", "request", "config"})
+_ABOUT_THOUGHTS = frozenset({"has", "had", "include", "includes", "show", "enable", "use", "used", "with", "of", "no"})
 _TOOL_TYPES = {
     **dict.fromkeys(("function call", "tool call", "tool use"), ToolCall),
     **dict.fromkeys(("function response", "function result", "tool response", "tool result"), ToolResult),
@@ -20,7 +21,9 @@ _TOOL_TYPES = {
 _FILLERS = frozenset({"agent", "model", "llm", "internal", "trace", "step", "steps", "content", "stream", "artifact"})
 _SCRATCH = _REASONING | {"scratch", "scratchpad"}
 _TOOL_NOTICES = frozenset({"notification", "notice", "call", "calls", "start", "end", "use", "status", "progress"})
-_STREAMED = frozenset({"stream", "streaming", "streamed", "delta", "token", "partial"})
+_STREAMING = frozenset({"streaming", "streamed"})
+_PIECES = frozenset({"stream", "delta", "token", "partial"})  # these have other meanings too, as in `token_price`
+_OUTPUT = _PIECES | _FILLERS | {"text", "answer", "reply", "response", "result", "output", "message", "chunk", "part"}
 _COUNTERS = re.compile(r"[0-9a-f-]{8,}|\d+")
 _LONGEST_NAME = 100
 _GENERATED_ID_LENGTH = 16
@@ -44,7 +47,8 @@ def marks_reasoning(metadata: Any, depth: int = 3) -> bool:
         if not name:
             continue
         if value is True or value == "true":
-            found = name[-1] == "thought" or (name[-1] in _REASONING and name[-2:-1] == ("is",))
+            is_thought = name[-1] == "thought" and _ABOUT_THOUGHTS.isdisjoint(name[-2:-1])
+            found = is_thought or (name[-1] in _REASONING and name[-2:-1] == ("is",))
         elif type(value) is str:
             is_type = name[-1] in _TYPE_KEYS and _NOT_THE_CONTENT.isdisjoint(name[-2:-1])
             found = is_type and value.lower() in _REASONING
@@ -77,10 +81,12 @@ def label_of(artifact: Json) -> Label:
     is_generated = type(name) is not str or (name == artifact_id and len(name) >= _GENERATED_ID_LENGTH)
     is_scratch = bool(named & _SCRATCH) and named <= _SCRATCH | _FILLERS
     is_notice = "tool" in named and bool(named & _TOOL_NOTICES) and named <= _TOOL_NOTICES | _FILLERS | {"tool"}
+    is_piece = bool(named & _PIECES) and _OUTPUT.issuperset(words(_COUNTERS.sub(" ", str(name))))
+    is_streamed = is_piece or bool(named & _STREAMING)
     return Label(
         "" if is_generated else _COUNTERS.sub("", str(name)),
         secondary=is_scratch or is_notice,
-        streamed=bool(named & _STREAMED) or marks_partial(artifact.get("metadata")),
+        streamed=is_streamed or marks_partial(artifact.get("metadata")),
     )
 
 

@@ -54,6 +54,11 @@ def stored(events):
         ),
         pytest.param(each(["Oslo", "Rome", "Lima"], "city"), "Oslo\n\nRome\n\nLima", id="short documents"),
         pytest.param(each(["1", "10", "100"], "power"), "1\n\n10\n\n100", id="numbers that look like copies"),
+        pytest.param(each(["42", "17"], "token_price_{}"), "42\n\n17", id="a name that is about tokens"),
+        pytest.param(each(["1", "12"], "partialSum"), "1\n\n12", id="a name that is about a part"),
+        pytest.param(each(["Ra", "in"], "weather_streaming"), "Rain", id="any name that says streaming"),
+        pytest.param([piece("A", metadata={"has_thought": True}), piece("B", "b")], "A\n\nB", id="a fact on thoughts"),
+        pytest.param([piece("A", metadata={"problemType": "reasoning"}), piece("B", "b")], "A\n\nB", id="a subject"),
         pytest.param(each(["Yes", "Yes"], "vote"), "Yes\n\nYes", id="equal answers"),
         pytest.param([piece("Guilty"), *each(["Motive"], "legal_reasoning")], "Guilty\n\nMotive", id="a real name"),
         pytest.param(each([RAIN], "thoughts"), RAIN, id="only reasoning by name"),
@@ -98,6 +103,13 @@ async def test_a_tool_result_is_kept_if_it_is_all_that_there_is(agent, call):
     result = tool("response", response={"mm": 4})
     (value,) = (await call(agent.on("send", task("completed", a=[tool("call"), result]))))["data"]
     assert (value, type(value)) == (result["data"], dict)
+
+
+@pytest.mark.parametrize("call_id", [None, "c1"])
+async def test_a_second_call_of_a_tool_is_pending_even_without_its_own_id(agent, call, call_id):
+    finished, pending = [tool("call", call_id), tool("response", call_id)], tool("call", call_id, args={"day": 2})
+    answer = await call(agent.on("send", task("input-required", "May I?", a=[*finished, pending])))
+    assert answer["data"] == [pending["data"]]
 
 
 @pytest.mark.parametrize(
