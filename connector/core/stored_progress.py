@@ -71,6 +71,8 @@ class StoredProgress(Progress):
             return True
         if outcome.canceled:
             return outcome.task.state == "canceled"
+        if error.code == "outcome_unknown" and not outcome.handle:
+            return True  # there is nothing to look for
         if resumed:
             return error.code == "task_failed"  # with any other code, our look at the task failed, not the task
         return outcome.sent and error.code not in ("timeout", "unreachable", "overloaded", "outcome_unknown")
